@@ -1,0 +1,27 @@
+PYTHON ?= python3
+PORT ?= 8501
+BIN := .venv/bin
+INSTALLED := .venv/installed
+
+.PHONY: run test lint bench
+
+run: $(INSTALLED)  ## Serve the app. PORT= chooses the port.
+	$(BIN)/lacuna serve --port $(PORT)
+
+test: $(INSTALLED)
+	$(BIN)/python -m pytest
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+bench: $(INSTALLED)  ## DATA= names the folder of data sets; see docs/benchmarks.md.
+	$(BIN)/python -m tests.benchmarks $(if $(DATA),--data "$(DATA)") $(ONLY)
+
+$(INSTALLED): requirements.txt pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Lacuna needs Python 3.11 or newer. Try: make PYTHON=python3.12 ...")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install -r requirements.txt
+	$(BIN)/python -m pip install --no-deps -e .
+	touch $@

@@ -1,0 +1,1 @@
+"""The pages and the `lacuna` command: presentation only."""

@@ -1,0 +1,47 @@
+"""Graphs and models in memory: one copy of each, shared by all visitors."""
+
+from contextlib import suppress
+from pathlib import Path
+
+import streamlit as st
+
+from engine.completion.predictor import ASKED, Predictor
+from engine.errors import LacunaError
+from engine.graph.graph import Graph, Triple
+from engine.workspace.checkpoints import Checkpoint
+from engine.workspace.graphs import open_graph
+from engine.workspace.loading import load_predictor
+from engine.workspace.workspace import Workspace
+
+workspace = Workspace()
+
+
+@st.cache_resource(max_entries=4, show_spinner=False)
+def graph_in(folder: Path) -> Graph:
+    graph = open_graph(folder)
+    graph.entity_finder.search("")
+    return graph
+
+
+@st.cache_resource(max_entries=4, show_spinner=False)
+def predictor_in(checkpoint_folder: Path, graph_folder: Path) -> Predictor:
+    """One question is asked at once, so that no visitor waits for compiled code to load."""
+    predictor = load_predictor(Checkpoint.open(checkpoint_folder), graph_in(graph_folder))
+    fact = Triple(*predictor.graph.train[0].tolist())
+    predictor.answer([(fact.head, fact.relation, ASKED)], top=1)
+    predictor.explain(fact)
+    return predictor
+
+
+def default_graph_name() -> str | None:
+    """The one imported last."""
+    return max(
+        workspace.graph_names(), key=lambda name: workspace.graph_folder(name).stat().st_mtime, default=None
+    )
+
+
+def warm_up() -> None:
+    """Load what the first page will need while the server and the browser start."""
+    with suppress(LacunaError):  # the page will say what is wrong
+        if name := default_graph_name():
+            predictor_in(workspace.checkpoint(name).folder, workspace.graph_folder(name))

@@ -1,0 +1,82 @@
+"""The launcher. Every safe default is set here, so that it holds from any folder."""
+
+import socket
+import threading
+from importlib.util import find_spec
+from pathlib import Path
+
+import streamlit as st
+from starlette.middleware import Middleware
+from starlette.middleware.trustedhost import TrustedHostMiddleware
+from starlette.responses import FileResponse
+from starlette.routing import Route
+
+from app import resources
+from app.main import main, show_error
+from engine import demo
+from engine.completion.registry import DEFAULT_KIND
+from engine.errors import LacunaError
+from engine.workspace.jobs import latest_job, start_job
+from engine.workspace.workspace import Workspace
+
+LOCAL_HOSTS = ["127.0.0.1", "localhost"]
+MAX_UPLOAD_MB = 50
+CONFIG = {
+    "browser.gatherUsageStats": False,
+    "client.showErrorDetails": "none",
+    "client.showErrorLinks": False,
+    "client.toolbarMode": "viewer",
+    "logger.hideWelcomeMessage": True,
+    "server.allowedHosts": LOCAL_HOSTS,
+    "server.fileWatcherType": "none",
+    "server.maxUploadSize": MAX_UPLOAD_MB,
+    "server.showEmailPrompt": False,
+    "runner.postScriptGC": False,  # a full collection after each click takes longer than the answer
+    "theme.light.primaryColor": "#0f766e",
+    "theme.dark.primaryColor": "#14a594",
+    "theme.headingFontSizes": ["1.9rem", "1.4rem", "1.15rem"],
+    "theme.paddingTop": "3.5rem",
+}
+
+
+def run_server(host: str, port: int, read_only: bool) -> None:
+    if host not in LOCAL_HOSTS:
+        raise LacunaError(
+            f"Lacuna has no sign-in, so it listens on 127.0.0.1 only, not on {host}. Use an SSH tunnel."
+        )
+    try:
+        socket.create_server((host, port)).close()
+    except OSError as error:
+        raise LacunaError(
+            f"Cannot listen on port {port}: it is in use or reserved. Choose another with --port."
+        ) from error
+    if not (read_only and Workspace().graph_names()):
+        prepare_demo(Workspace())
+    resources.workspace.read_only = read_only
+    threading.Thread(target=resources.warm_up, daemon=True).start()
+    app = st.App(
+        main,
+        routes=[Route("/vis-network.js", lambda request: FileResponse(_vis_network()))],
+        middleware=[Middleware(TrustedHostMiddleware, allowed_hosts=LOCAL_HOSTS)],
+        on_script_error=show_error,
+    )
+    print(f"Lacuna is at http://{host}:{port}  (Ctrl+C stops it)", flush=True)
+    app.run(config=CONFIG | {"server.address": host, "server.port": port, "browser.serverAddress": host})
+
+
+def prepare_demo(workspace: Workspace) -> None:
+    """Import the demo on the first start, and train it in the background until that has once succeeded."""
+    if demo.NAME not in workspace.graph_names():
+        workspace.save_graph(demo.NAME, demo.read_world())
+    is_trained = any(
+        checkpoint.manifest.kind == DEFAULT_KIND for checkpoint in workspace.checkpoints(demo.NAME)
+    )
+    if not is_trained and not ((job := latest_job(workspace)) and job.is_active):
+        start_job(workspace, demo.NAME, DEFAULT_KIND, "quick")
+
+
+def _vis_network() -> Path:
+    """The copy inside pyvis, served from here because pyvis's own pages load it from a CDN."""
+    spec = find_spec("pyvis")
+    assert spec and spec.origin
+    return Path(spec.origin).parent / "lib" / "vis-9.1.2" / "vis-network.min.js"

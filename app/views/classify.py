@@ -1,0 +1,196 @@
+"""Classify: is this triple true? One, pasted rows, or a file."""
+
+from typing import Any
+
+import polars as pl
+import streamlit as st
+
+from app import url
+from app.bench import Bench
+from app.widgets.downloads import download_menu
+from app.widgets.evidence import explore_link, show_evidence
+from app.widgets.pickers import entity_picker, relation_picker
+from app.widgets.rows import Row, row_list
+from app.widgets.text import percent, plain
+from engine.completion.predictor import Predictor
+from engine.completion.questions import classify, triple_of, with_evidence
+from engine.errors import LacunaError
+from engine.graph.graph import Graph
+from engine.graph.readers.table import Table, decode_table, parse_table
+from engine.graph.readers.triples import PARTS, TripleRows, triple_rows
+from engine.progress import Step, reported_to
+
+SOURCES = {"one": "One triple", "rows": "Paste rows", "file": "Upload a file"}
+VERDICTS = ("true", "false", "unknown")
+MOST_ROWS, ROWS_A_PAGE = 50_000, 100
+LONGEST_IN_URL = 1500  # characters of pasted rows
+
+
+def show(bench: Bench) -> None:
+    st.caption("Check whether triples are true, and see the evidence.")
+    source = url.get("source") if url.get("source") in SOURCES else "one"
+    st.segmented_control(
+        "Source", SOURCES, format_func=SOURCES.__getitem__, required=True, label_visibility="collapsed",
+        **url.bound("source", source, line=None, verdict=None, page=None),
+    )  # fmt: skip
+    rows = {"one": _one_triple, "rows": _pasted_rows, "file": _uploaded_file}[source](bench.graph)
+    if rows is None or bench.checkpoint is None:
+        return
+    predictor, verdicts = bench.predictor(), _verdicts(bench, rows)
+    if source == "one":
+        with st.columns([3, 1])[0].container(border=True):
+            _verdict(predictor, verdicts.row(0, named=True))
+            download_menu("verdict", lambda: with_evidence(predictor, verdicts))
+    else:
+        _many(predictor, verdicts)
+    st.caption(_meaning(predictor))
+
+
+def _one_triple(graph: Graph) -> TripleRows | None:
+    left, middle, right = st.columns(3)
+    with left:
+        head = entity_picker(graph, "Head", "head")
+    with right:
+        tail = entity_picker(graph, "Tail", "tail")
+    with middle:
+        relation = relation_picker(graph, head, tail)
+    if head is None or relation is None or tail is None:
+        st.markdown("Choose all three parts to get a verdict.")
+        return None
+    return TripleRows.single(graph.entities.id(head), graph.relations.id(relation), graph.entities.id(tail))
+
+
+def _pasted_rows(graph: Graph) -> TripleRows | None:
+    def remember() -> None:
+        text = st.session_state["pasted"]
+        url.put(rows=text if len(text) <= LONGEST_IN_URL else None, line=None, verdict=None, page=None)
+
+    if url.get("rows"):
+        st.session_state["pasted"] = url.get("rows")
+    examples = (
+        graph.table(graph.train[:: max(1, len(graph.train) // 2)][:2])
+        .drop(PARTS)
+        .write_csv(include_header=False)
+    )
+    text = st.text_area(
+        "One triple a row: head, relation, tail. Names or ids, separated by commas or tabs.",
+        placeholder=examples, key="pasted", on_change=remember,
+    )  # fmt: skip
+    st.button("Check", type="primary")  # a click takes the focus from the text, which submits it
+    return _limited(parse_table(text, "The pasted text")) if text.strip() else None
+
+
+def _uploaded_file(graph: Graph) -> TripleRows | None:
+    file = st.file_uploader("A table of head, relation and tail, as names or ids", type=["csv", "tsv", "txt"])
+    return _limited(decode_table(file.getvalue(), file.name)) if file else None
+
+
+def _limited(table: Table) -> TripleRows:
+    rows = triple_rows(table)
+    if rows.rows.height > MOST_ROWS:
+        raise LacunaError(f"This page checks up to {MOST_ROWS:,} rows. For more, use `lacuna classify`.")
+    return rows
+
+
+def _verdicts(bench: Bench, rows: TripleRows) -> pl.DataFrame:
+    """Kept for the session, so that choosing a row does not judge them all again."""
+    assert bench.checkpoint
+    model = bench.folder, bench.checkpoint.folder
+    last = st.session_state.get("verdicts")
+    if not (last and last[0] == model and last[1].equals(rows.rows)):
+        bar = st.empty()
+
+        def show_step(step: Step) -> None:
+            if step.done:
+                bar.progress(step.done / step.total, f"Checking, {step.time_left}")
+
+        with reported_to(show_step):
+            last = st.session_state["verdicts"] = model, rows.rows, classify(bench.predictor(), rows)
+        bar.empty()
+    else:
+        st.empty()
+    return last[2]
+
+
+def _many(predictor: Predictor, verdicts: pl.DataFrame) -> None:
+    left, right = st.columns([5, 6], gap="medium")
+    with left:
+        counts = dict(verdicts["verdict"].value_counts().rows())
+        with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
+            only = st.pills(
+                "Show only", [verdict for verdict in VERDICTS if verdict in counts], label_visibility="collapsed",
+                format_func=lambda verdict: f"{counts[verdict]:,} {verdict}",
+                **url.bound("verdict", url.get("verdict") if url.get("verdict") in counts else None, page=None),
+            )  # fmt: skip
+            download_menu("verdicts", lambda: with_evidence(predictor, verdicts))
+        listed = verdicts.filter(verdict=only) if only else verdicts
+        pages = -(-listed.height // ROWS_A_PAGE)
+        page = min(max(url.integer("page", 1), 1), pages)
+        shown = listed.slice((page - 1) * ROWS_A_PAGE, ROWS_A_PAGE).to_dicts()
+        chosen = next((row for row in shown if str(row["line"]) == url.get("line")), shown[0])
+        row_list(
+            "Verdicts",
+            list(map(_row, shown)),
+            str(chosen["line"]),
+            lambda line: url.put(line=line),
+            height=440,
+        )
+        if pages > 1:
+            st.pagination(pages, **url.bound("page", page, str))
+    with right, st.container(border=True):
+        _verdict(predictor, chosen)
+
+
+def _title(verdict: dict[str, Any]) -> str:
+    return " → ".join(verdict[f"{part}_name"] or "…" for part in PARTS)
+
+
+def _row(verdict: dict[str, Any]) -> Row:
+    probability, detail = verdict["probability"], "In the graph." if verdict["known"] else verdict["note"]
+    figure = "" if probability is None or verdict["known"] else percent(probability)
+    return Row(
+        str(verdict["line"]), _title(verdict), "", detail, verdict["verdict"], figure, probability or 0
+    )
+
+
+def _verdict(predictor: Predictor, verdict: dict[str, Any]) -> None:
+    plain(_title(verdict), "lacuna-lead")
+    if verdict["verdict"] == "unknown":
+        st.markdown(f":gray-badge[No verdict] Line {verdict['line']}")
+        plain(verdict["note"])
+        return
+    if verdict["known"]:
+        st.markdown(":green-badge[True] It is in the graph.")
+    else:
+        badge = (
+            ":green-badge[Probably true]" if verdict["verdict"] == "true" else ":red-badge[Probably false]"
+        )
+        st.markdown(
+            f"{badge} Not in the graph. The chance that it is true: **{percent(verdict['probability'])}**"
+        )
+    graph, triple = predictor.graph, triple_of(predictor.graph, verdict)
+    show_evidence(graph, triple, predictor.explain_from_both_ends(triple), verdict["known"])
+    with st.container(horizontal=True):
+        for entity in dict.fromkeys((triple.head, triple.tail)):
+            explore_link(graph, entity)
+        url.link(
+            "complete",
+            "Other answers",
+            {part: verdict[part] for part in PARTS[:2]},
+            ":material/search_insights:",
+        )
+
+
+def _meaning(predictor: Predictor) -> str:
+    calibration = predictor.calibration
+    if not calibration.facts:
+        return "The percentage is a rough guess at the chance that a triple is true: the graph is too small to check it."
+    false = (
+        "the triples that the data labels false"
+        if calibration.labelled_negatives
+        else "false triples of the right type"
+    )
+    return (
+        "The percentage is the chance that a triple is true, if true and false ones are equally common among those "
+        f"you check. It was fitted on held-out facts and {false}."
+    )

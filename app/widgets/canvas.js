@@ -1,0 +1,48 @@
+function loadVis() {
+  window.lacunaVis ??= new Promise((resolve, reject) => {
+    const script = Object.assign(document.createElement("script"), { src: "/vis-network.js" });
+    Object.assign(script, { onload: () => resolve(window.vis), onerror: reject });
+    document.head.append(script);
+  });
+  return window.lacunaVis;
+}
+
+function options(root, data) {
+  const style = getComputedStyle(root);
+  const paper = style.getPropertyValue("--st-background-color");
+  const font = { color: style.color, face: style.fontFamily, strokeColor: paper, strokeWidth: 4 };
+  return {
+    nodes: { font: { ...font, size: 16 }, borderWidthSelected: 4 },
+    edges: { font: { ...font, size: 12, align: "middle" }, smooth: false, arrows: { to: { scaleFactor: 0.5 }, from: { scaleFactor: 0.5 } } },
+    physics: false,
+    layout: { improvedLayout: false },
+    interaction: { hover: true, zoomView: data.zoom, dragView: data.zoom, selectConnectedEdges: false, tooltipDelay: 150 },
+  };
+}
+
+export default function ({ parentElement, data, setTriggerValue }) {
+  const root = rootOf(parentElement, "lacuna-canvas");
+  root.style.height = `${data.height}px`;
+  Object.assign(root, { role: "img", ariaLabel: data.label });
+
+  loadVis().then((vis) => {
+    const network = (root.network ??= new vis.Network(root, {}, {}));
+    network.setOptions(options(root, data));
+    const drawing = JSON.stringify([data.nodes, data.edges]);
+    if (drawing !== root.drawing) {
+      root.drawing = drawing;
+      const withTooltip = (item) => ({ ...item, title: item.title ? element("div", "", item.title) : undefined });
+      network.setData({ nodes: data.nodes.map(withTooltip), edges: data.edges.map(withTooltip) });
+      network.fit({ maxZoomLevel: 1.1 });
+    }
+    network.selectNodes(data.selected === null ? [] : [data.selected]);
+    network.off("click");
+    network.on("click", ({ nodes }) => nodes.length && setTriggerValue("clicked", { node: nodes[0] }));
+    network.off("resize");
+    network.on("resize", () => network.fit({ maxZoomLevel: 1.1 }));
+  });
+  return () => {
+    root.network?.destroy();
+    root.network = root.drawing = undefined;
+  };
+}

@@ -1,0 +1,19 @@
+"""Lacuna's own browser components: each is a script in this folder, styled by widgets.css."""
+
+from pathlib import Path
+from typing import Any
+
+import streamlit as st
+
+FOLDER = Path(__file__).parent
+
+
+@st.cache_resource(show_spinner=False)
+def component(name: str) -> Any:
+    """The mounting command. Users' text reaches a component as data only, never as markup."""
+    script = (FOLDER / "elements.js").read_text("utf-8") + (FOLDER / f"{name}.js").read_text("utf-8")
+    return st.components.v2.component(f"lacuna_{name}", js=script, isolate_styles=False)
+
+
+def add_styles() -> None:
+    st.html(FOLDER / "widgets.css")

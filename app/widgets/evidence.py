@@ -1,0 +1,62 @@
+"""Why a triple is believed: the rules that fire, in words, and their paths drawn."""
+
+import html
+from collections.abc import Sequence
+
+import streamlit as st
+
+from app import url
+from app.widgets.canvas import Drawing
+from app.widgets.layout import lanes
+from app.widgets.text import escape, sentence
+from engine.completion.scorer import Reason
+from engine.graph.graph import Graph, Triple
+
+REASONS_SHOWN, PATHS_DRAWN = 4, 3
+
+
+def show_evidence(graph: Graph, triple: Triple, reasons: Sequence[Reason], is_known: bool) -> None:
+    rules = [reason for reason in reasons if reason.paths][:REASONS_SHOWN]
+    remarks = [reason for reason in reasons if not reason.paths]
+    if rules:
+        _draw(graph, triple, rules, is_known)
+        st.html("".join(_as_html(graph, reason) for reason in rules + remarks))
+    else:
+        basis = (
+            "This fact is in the graph."
+            if is_known
+            else "The figure rests on what the model has learned in general."
+        )
+        st.caption(f"No rule of this model supports it. {basis}")
+        if remarks:
+            st.html("".join(_as_html(graph, reason) for reason in remarks))
+
+
+def _draw(graph: Graph, triple: Triple, rules: Sequence[Reason], is_known: bool) -> None:
+    """Each rule's first path, and then further ones while there is room."""
+    paths = ([rule.paths[0] for rule in rules] + [path for rule in rules for path in rule.paths[1:]])[
+        :PATHS_DRAWN
+    ]
+    positions = lanes(triple.head, triple.tail, paths)
+    drawing = Drawing(graph, positions, large=(triple.head, triple.tail))
+    drawing.add_facts([fact for path in paths for fact in path] + [triple] * is_known)
+    if not is_known:
+        drawing.add_prediction(triple, bend=0.2)
+    drawing.show("Evidence", height=int(150 + 0.75 * max(y for _, y in positions.values())))
+
+
+def _as_html(graph: Graph, reason: Reason) -> str:
+    notes = []
+    if reason.paths:
+        notes.append("Here: " + "; ".join(sentence(graph, fact) for fact in reason.paths[0]))
+    if reason.cases:
+        notes.append(
+            f"Right in {reason.right:,} of {reason.cases:,} cases checked ({reason.right / reason.cases:.0%})"
+        )
+    lines = "".join(f"<small>{html.escape(note)}</small>" for note in notes)
+    return f'<div class="lacuna-reason">{html.escape(reason.sentence)}{lines}</div>'
+
+
+def explore_link(graph: Graph, entity: int) -> None:
+    label = f"Explore {escape(graph.entities.name(entity)[:30])}"
+    url.link("explore", label, {"entity": graph.entities.id(entity)}, ":material/hub:")

@@ -1,0 +1,52 @@
+"""Where the nodes of a drawing go. The same drawing always gets the same places."""
+
+import math
+from collections.abc import Iterable, Sequence
+
+import networkx as nx
+
+from engine.graph.graph import Triple
+
+Position = tuple[float, float]
+
+RING_GAP, NODE_GAP = 190, 62
+WIDENING = 1.35  # screens are wider than they are high, and so are labels
+
+
+def rings(centre: int, links: Iterable[tuple[int, int]]) -> dict[int, Position]:
+    """A ring for each distance from the centre. Each branch gets an arc in proportion to its leaves."""
+    graph = nx.Graph(list(links))
+    graph.add_node(centre)
+    tree = nx.bfs_tree(graph, centre)
+    order = list(nx.dfs_postorder_nodes(tree, centre))
+    leaves = [node for node in order if not tree[node]]
+    angles = {leaf: 2 * math.pi * place / len(leaves) for place, leaf in enumerate(leaves)}
+    for node in order:
+        if tree[node]:
+            angles[node] = sum(angles[child] for child in tree[node]) / len(tree[node])
+    depths = nx.single_source_shortest_path_length(tree, centre)
+    gap = max(RING_GAP, NODE_GAP * len(leaves) / (2 * math.pi * max(depths.values(), default=1) or 1))
+    stagger = {leaf: 0.3 * (place % 2) * (len(leaves) > 14) for place, leaf in enumerate(leaves)}
+    radii = {node: gap * (depth + stagger.get(node, 0)) for node, depth in depths.items()}
+    return {
+        node: (WIDENING * radii[node] * math.cos(angles[node]), radii[node] * math.sin(angles[node]))
+        for node in tree
+    }
+
+
+def lanes(start: int, end: int, paths: Sequence[Sequence[Triple]]) -> dict[int, Position]:
+    """The two ends left and right, and each path between them in a lane of its own, below the direct line."""
+    width = max(420, 170 * max(map(len, paths), default=1))
+    positions: dict[int, Position] = {start: (0, 0), end: (width, 0)}
+    lane = 0
+    for path in paths:
+        steps = nx.Graph([(fact.head, fact.tail) for fact in path])
+        origin = start if start in steps else end
+        distances = nx.single_source_shortest_path_length(steps, origin)
+        new = [node for node in distances if node not in positions]
+        lane += bool(new)
+        span = distances[end] if start in steps and end in steps else 3
+        for node in new:
+            along = distances[node] / span
+            positions[node] = (width * (along if origin == start else 1 - along), 75 * lane)
+    return positions

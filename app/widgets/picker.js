@@ -1,0 +1,77 @@
+const PAUSE_MS = 60;
+
+export default function ({ parentElement, data, setStateValue, setTriggerValue }) {
+  const root = rootOf(parentElement, "lacuna-picker");
+  if (!root.firstChild) {
+    root.appendChild(element("label", "", data.label)).append(element("input", ""));
+    root.append(element("div", "lacuna-rows lacuna-menu"));
+    root.active = 0;
+  }
+  const input = root.querySelector("input");
+  const menu = root.querySelector(".lacuna-menu");
+  Object.assign(input, { role: "combobox", ariaLabel: data.label, placeholder: data.placeholder });
+  Object.assign(input, { autocomplete: "off", spellcheck: false, dir: "auto" });
+  Object.assign(menu, { role: "listbox", ariaLabel: "Matches" });
+
+  const isCurrent = () => data.searched === input.value;
+
+  function close(text) {
+    root.typing = root.pickWhenCurrent = false;
+    input.value = text;
+    draw();
+  }
+
+  function pick(row) {
+    if (!row) return;
+    input.blur();
+    close(row.title);
+    setTriggerValue("picked", row.id);
+  }
+
+  function draw() {
+    menu.hidden = !root.typing || !input.value.trim() || (!data.rows.length && !isCurrent());
+    input.ariaExpanded = !menu.hidden;
+    const lines = data.rows.map((row, index) => {
+      const line = rowElement(row);
+      line.ariaSelected = index === root.active;
+      line.onmousedown = (event) => {
+        event.preventDefault();
+        pick(row);
+      };
+      return line;
+    });
+    if (!lines.length) lines.push(element("div", "lacuna-row lacuna-detail", "Nothing has that name, alias or id."));
+    menu.replaceChildren(...(menu.hidden ? [] : lines));
+  }
+
+  input.onfocus = () => input.select();
+  input.onblur = () => close(data.chosen);
+  input.oninput = () => {
+    Object.assign(root, { typing: true, active: 0 });
+    clearTimeout(root.timer);
+    root.timer = setTimeout(() => root.typing && setStateValue("text", input.value), PAUSE_MS);
+    draw();
+  };
+  input.onkeydown = (event) => {
+    const move = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+    if (event.isComposing || !root.typing) return;
+    if (move) {
+      event.preventDefault();
+      root.active = Math.max(0, Math.min(data.rows.length - 1, root.active + move));
+      draw();
+    } else if (event.key === "Escape") {
+      input.blur();
+    } else if (event.key === "Enter") {
+      // A fast typist presses Enter before the matches have come.
+      root.pickWhenCurrent = !isCurrent();
+      if (isCurrent()) pick(data.rows[root.active]);
+    }
+  };
+
+  if (!root.typing && document.activeElement !== input) input.value = data.chosen;
+  draw();
+  if (root.pickWhenCurrent && isCurrent()) {
+    root.pickWhenCurrent = false;
+    pick(data.rows[0]);
+  }
+}

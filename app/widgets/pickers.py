@@ -1,0 +1,81 @@
+"""Choosing an entity or a relation. The choice goes into the URL."""
+
+from collections import Counter
+from dataclasses import asdict, replace
+
+import numpy as np
+import streamlit as st
+
+from app import url
+from app.widgets.component import component
+from app.widgets.rows import Row, entity_row
+from engine.arrays import Floats
+from engine.graph.graph import Graph
+
+
+def entity_picker(graph: Graph, label: str, name: str, **also: None) -> int | None:
+    """The entity under `name` in the URL. Picking one removes `also` from there."""
+    _search_box(graph, label, name, also)
+    return url.number(name, graph.entities)
+
+
+@st.fragment
+def _search_box(graph: Graph, label: str, name: str, also: dict[str, None]) -> None:
+    """The search runs on the server, so that only the matches reach the browser."""
+    key, chosen = f"picker:{name}", url.number(name, graph.entities)
+    text = (st.session_state.get(key) or {}).get("text") or ""
+    result = component("picker")(
+        key=key,
+        data={
+            "label": label,
+            "placeholder": "Search by name, alias or id",
+            "chosen": "" if chosen is None else graph.entities.name(chosen),
+            "searched": text,
+            "rows": list(map(asdict, _matches(graph, text))),
+        },
+        on_text_change=lambda: None,
+        on_picked_change=lambda: None,
+    )
+    if result.picked:
+        url.put(**{name: result.picked}, **also)
+        st.rerun()
+
+
+def _matches(graph: Graph, text: str) -> list[Row]:
+    """Namesakes show their ids as well."""
+    rows = [entity_row(graph, entity) for entity in graph.entity_finder.search(text)]
+    titles = Counter(row.title for row in rows)
+    return [replace(row, tag=f"{row.tag} {row.id}".strip()) if titles[row.title] > 1 else row for row in rows]
+
+
+def relation_picker(graph: Graph, head: int | None, tail: int | None, **also: None) -> int | None:
+    """Relations that suit the chosen entities come first."""
+    relations, fits = graph.relations, _fits(graph, head, tail)
+    namesakes = relations.names.is_duplicated()
+
+    def label(relation: int) -> str:
+        return relations.name(relation) + (f" ({relations.id(relation)})" if namesakes[relation] else "")
+
+    return st.selectbox(
+        "Relation",
+        np.argsort(-fits, kind="stable").tolist(),
+        index=None,
+        format_func=label,
+        placeholder="Choose a relation",
+        **url.bound(
+            "relation",
+            url.number("relation", relations),
+            lambda r: None if r is None else relations.id(r),
+            **also,
+        ),
+    )
+
+
+def _fits(graph: Graph, head: int | None, tail: int | None) -> Floats:
+    count = len(graph.relations)
+    fits = graph.profile.users[:count] ** 0.01  # among equals, the commoner
+    if head is not None:
+        fits = fits * graph.profile.fit_of_all(head)[:count]
+    if tail is not None:
+        fits = fits * graph.profile.fit_of_all(tail)[count:]
+    return fits

@@ -1,0 +1,37 @@
+"""A list in which a click, or an arrow key, chooses a row."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass
+
+import streamlit as st
+
+from app.widgets.component import component
+from app.widgets.text import detail
+from engine.graph.graph import Graph
+
+
+@dataclass(frozen=True)
+class Row:
+    id: str
+    title: str
+    tag: str = ""
+    detail: str = ""
+    badge: str = ""  # known, new, true, false or unknown
+    figure: str = ""
+    share: float = 0  # of the bar under the figure
+
+
+def entity_row(graph: Graph, entity: int) -> Row:
+    entities = graph.entities
+    return Row(entities.id(entity), entities.name(entity), entities.main_types[entity], detail(graph, entity))
+
+
+def row_list(
+    label: str, rows: Sequence[Row], selected: str | None, on_choose: Callable[[str], None], height: int = 560
+) -> None:
+    key = f"rows:{label}"
+    component("rows")(
+        key=key,
+        data={"label": label, "rows": list(map(asdict, rows)), "selected": selected, "height": height},
+        on_chosen_change=lambda: on_choose(st.session_state[key].chosen),
+    )

@@ -1,0 +1,61 @@
+"""Choosing the graph and the model."""
+
+import streamlit as st
+
+from app import resources, url
+from app.bench import Bench
+from app.resources import workspace
+from app.widgets.component import add_styles
+from app.widgets.text import counted, escape
+from engine.completion.registry import KINDS
+from engine.errors import LacunaError
+from engine.workspace.checkpoints import Checkpoint
+
+
+def choose_bench() -> Bench:
+    add_styles()
+    name = _choose_graph()
+    folder = workspace.graph_folder(name)
+    graph = resources.graph_in(folder)
+    sizes = counted(len(graph.entities), "entity", "entities"), counted(len(graph.relations), "relation")
+    st.sidebar.caption(" · ".join((*sizes, counted(graph.fact_count, "fact"))))
+    checkpoint = _choose_model(name)
+    with st.sidebar.expander("Use your own graph"):
+        st.caption("Import a table of head, relation and tail in a terminal, then reload this page.")
+        st.code("lacuna import NAME facts.csv", language=None, wrap_lines=True)
+    for problem in workspace.unreadable_checkpoints():
+        st.sidebar.warning(escape(problem))
+    return Bench(name, folder, graph, checkpoint)
+
+
+def _choose_graph() -> str:
+    """Streamlit empties the URL between pages, so the session remembers the graph and the model too."""
+    if not url.get("graph"):
+        url.put(**st.session_state.get("chosen", {"graph": resources.default_graph_name()}))
+    names, name = workspace.graph_names(), url.get("graph")
+    st.session_state["chosen"] = {key: url.get(key) for key in url.KEPT_BETWEEN_PAGES}
+    st.sidebar.selectbox(
+        "Graph",
+        names,
+        **url.bound(
+            "graph", name if name in names else None, **dict.fromkeys(set(st.query_params) - {"graph"})
+        ),
+    )
+    if name not in names:
+        raise LacunaError(f"This workspace has no graph called “{name}”. Choose one in the sidebar.")
+    return name
+
+
+def _choose_model(name: str) -> Checkpoint | None:
+    newest: dict[str, Checkpoint] = {}
+    for checkpoint in workspace.checkpoints(name):
+        newest.setdefault(checkpoint.manifest.kind, checkpoint)
+    if not newest:
+        return None
+    kind = url.get("model") if url.get("model") in newest else next(iter(newest))
+    st.sidebar.selectbox("Model", list(newest), **url.bound("model", kind))
+    summary = KINDS[kind].summary
+    if test := newest[kind].manifest.metrics.get("test"):
+        summary += f" On held-out facts its first answer was right {test['hits@1']:.0%} of the time, and one of its first ten {test['hits@10']:.0%}."
+    st.sidebar.caption(summary)
+    return newest[kind]

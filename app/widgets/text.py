@@ -1,0 +1,56 @@
+"""Wording that the pages share, and the one escape for users' text."""
+
+import html
+import re
+
+import streamlit as st
+
+from engine.graph.graph import Graph, Triple
+
+
+def escape(text: str) -> str:
+    """Text for a place that Streamlit reads as Markdown.
+
+    Punctuation is escaped. Emoji codes, arrows and bare links are found after escapes are undone, so an
+    invisible word joiner goes inside those.
+    """
+    unlinked = re.sub(
+        r"(:(?=\S)|@(?=\w)|(?<=www)(?=\.)|[<>~-](?=[->=]))", "\\1\u2060", " ".join(text.split()), flags=re.I
+    )
+    return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", unlinked)
+
+
+def plain(text: str, style: str = "") -> None:
+    """A paragraph exactly as given. `style` is a class of widgets.css."""
+    st.html(f'<p class="lacuna-text {style}" dir="auto">{html.escape(text)}</p>')
+
+
+def percent(probability: float) -> str:
+    """Only a known fact is shown as certain."""
+    return "<1%" if probability < 0.005 else ">99%" if probability >= 0.995 else f"{probability:.0%}"
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def sentence(graph: Graph, triple: Triple) -> str:
+    entity = graph.entities.name
+    return f"{entity(triple.head)} → {graph.relations.name(triple.relation)} → {entity(triple.tail)}"
+
+
+def detail(graph: Graph, entity: int) -> str:
+    """What tells an entity from its namesakes: its description, or else a few of its facts."""
+    if description := graph.entities.descriptions[entity]:
+        return description
+    name, relation_name = graph.entities.name, graph.relations.name
+    facts = [
+        graph.forwards(entity, relation, target)
+        for relation, target in zip(*(part[:2] for part in graph.facts.edges_of(entity)), strict=True)
+    ]
+    return " · ".join(
+        f"{relation_name(relation)} {name(tail)}"
+        if head == entity
+        else f"{name(head)} {relation_name(relation)} it"
+        for head, relation, tail in facts
+    )

@@ -1,0 +1,38 @@
+"""Array types, and the few array helpers that several modules need."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Ints = NDArray[np.integer[Any]]
+Floats = NDArray[np.floating[Any]]
+Bools = NDArray[np.bool_]
+
+
+def int_rows(rows: Any, width: int) -> Ints:
+    """Rows of numbers in the one layout that the compiled kernels take."""
+    return np.ascontiguousarray(rows, dtype=np.int32).reshape(-1, width)
+
+
+def slices(count: int, size: int) -> Iterator[slice]:
+    return (slice(start, min(start + size, count)) for start in range(0, count, size))
+
+
+def ranges(starts: Ints, stops: Ints) -> tuple[Ints, Ints]:
+    """Every position in every `range(start, stop)`, and before it the number of its range."""
+    lengths = stops - starts
+    owners = np.repeat(np.arange(len(starts)), lengths)
+    return owners, np.arange(len(owners)) + (stops - np.cumsum(lengths))[owners]
+
+
+def sample(rows: NDArray[Any], most: int, seed: int = 0) -> NDArray[Any]:
+    """At most `most` of the rows, drawn at random and left in their order."""
+    if len(rows) <= most:
+        return rows
+    return rows[np.sort(np.random.default_rng(seed).choice(len(rows), most, replace=False))]
+
+
+def unit_rows(vectors: Floats) -> Floats:
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)

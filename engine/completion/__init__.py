@@ -1,0 +1,1 @@
+"""Completion: ranking answers, judging triples, and saying how sure and why."""

@@ -1,0 +1,86 @@
+"""From scores to probabilities. `train.calibrate` fits the weights on validation facts."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from scipy.special import expit
+
+from engine.arrays import Floats, Ints, int_rows
+from engine.completion.ranking import BEST_TIER, LOWER_TIER, Top
+from engine.completion.scorer import Scorer
+from engine.graph.facts import both_ways
+from engine.graph.profile import Profile
+
+RELATIONS_SCORED = 12  # when the relation is asked; the others fit the two entities worse
+UNUSUAL = 0.02  # below this share of comparable entities, a query is unlikely to have an answer at all
+
+
+@dataclass(frozen=True)
+class Logistic:
+    weights: list[float]
+    intercept: float
+    offsets: list[float] = field(default_factory=list)  # one for each relation: its own threshold
+
+    def __call__(self, features: Floats, relations: Ints | None = None) -> Floats:
+        offsets = np.asarray(self.offsets)[relations] if self.offsets else 0
+        return expit(features @ np.asarray(self.weights) + self.intercept + offsets)
+
+
+@dataclass(frozen=True)
+class Calibration:
+    answer: Logistic  # over `answer_features`
+    triple: Logistic  # over `triple_features`
+    relation: Logistic  # likewise, for a pair of entities whose relation is asked
+    missed: float  # the share of right answers that the best tier lacks
+    facts: int  # how many validation facts all this rests on
+    labelled_negatives: bool  # whether the false triples were the data's own
+
+    @classmethod
+    def from_json(cls, content: dict) -> "Calibration":
+        return cls(**content | {name: Logistic(**content[name]) for name in ("answer", "triple", "relation")})
+
+    def of_answers(self, top: Top, totals: dict[int, Floats], known: Ints) -> Floats:
+        """Queries by places. A probability never rises further down the list."""
+        best = self.answer(answer_features(top.scores, totals[BEST_TIER], known))
+        lower = self.missed * np.exp(np.minimum(top.scores - totals[LOWER_TIER][:, None], 0))
+        return np.minimum.accumulate(
+            np.select([top.tiers == BEST_TIER, top.tiers == LOWER_TIER], [best, lower]), axis=1
+        )
+
+
+def answer_features(scores: Floats, log_totals: Floats, known: Ints) -> Floats:
+    """Queries by places by: the score, the log of its share, how far it crowds out all others, and the known answers."""
+    scores = np.maximum(scores, -1e4)
+    shares = np.minimum(scores - log_totals[:, None], 0)
+    dominance = -np.log1p(1e-3 - np.exp(shares))
+    fan_out = np.broadcast_to(np.log1p(known)[:, None], scores.shape)
+    return np.stack([scores, shares, dominance, fan_out], axis=-1)
+
+
+def triple_features(scorer: Scorer, profile: Profile, triples: Ints) -> Floats:
+    """Each read from both ends: the score, the log of its share, and how well the relation suits the entity."""
+    cases = both_ways(triples, scorer.facts.relation_count)
+    scores, totals = scorer.standings(cases)
+    shares = scores - np.logaddexp(scores, totals)
+    each_end = np.stack([scores, shares, np.log(profile.fit(cases))], axis=1)
+    return np.concatenate([each_end[: len(triples)], each_end[len(triples) :]], axis=1)
+
+
+def relation_candidates(profile: Profile, head: int, tail: int) -> Ints:
+    """Triples that join the two by every relation, the one that suits both ends best first."""
+    count = len(profile.users) // 2
+    fits = (
+        profile.fit_of_all(head)[:count]
+        * profile.fit_of_all(tail)[count:]
+        / np.sqrt(profile.users[:count] + 1)
+    )
+    return int_rows([(head, relation, tail) for relation in np.argsort(-fits, kind="stable")], 3)
+
+
+def room_for_an_answer(profile: Profile, queries: Ints, known: Ints) -> Floats:
+    """A factor on the probabilities: 1, unless the query is unlike those that validation facts pose.
+
+    Validation facts only pose queries that have an answer. A city's currency, or a second capital, has none.
+    """
+    usual = np.where(known > 0, profile.several_answers[queries[:, 1]], profile.lift(queries) / 5)
+    return np.minimum(usual / UNUSUAL, 1)

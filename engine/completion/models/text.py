@@ -1,0 +1,90 @@
+"""Two small networks over frozen text vectors: one reads the query, the other the candidate."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import torch
+from torch import nn
+from torch.nn.functional import normalize
+
+from engine.arrays import Floats, Ints, slices
+from engine.completion.ranking import Ranking
+from engine.completion.scorer import Scorer, Signal, Weights
+from engine.completion.signals.likeness import likeness_features
+from engine.graph.facts import Facts
+from engine.graph.graph import Graph
+
+SCALE = 20.0  # cosines to logits
+
+
+class Tower(nn.Module):
+    """Reads an entity's own vector and the mean of its neighbours', and corrects their weighted sum."""
+
+    def __init__(self, width: int, hidden: int, roles: int) -> None:
+        super().__init__()
+        self.read = nn.Linear(2 * width, hidden)
+        self.write = nn.Linear(hidden, width)
+        self.gain = nn.Parameter(torch.ones(roles, hidden))
+        self.shift = nn.Parameter(torch.zeros(roles, hidden))
+        self.mix = nn.Parameter(torch.tensor([1.0, 0.5]).repeat(roles, 1))
+
+    def forward(self, own: torch.Tensor, around: torch.Tensor, roles: torch.Tensor) -> torch.Tensor:
+        hidden = self.read(torch.cat([own, around], 1) * own.shape[1] ** 0.5)
+        gain, shift, mix = (table.index_select(0, roles) for table in (self.gain, self.shift, self.mix))
+        hidden = torch.addcmul(shift.to(hidden.dtype), hidden, gain.to(hidden.dtype)).relu()
+        correction = self.write(hidden) / own.shape[1] ** 0.5
+        return normalize(mix[:, :1] * own + mix[:, 1:] * around + correction)
+
+
+class Towers(nn.Module):
+    def __init__(self, width: int, hidden: int, relation_count: int) -> None:
+        super().__init__()
+        self.query = Tower(width, hidden, roles=2 * relation_count)
+        self.candidate = Tower(width, hidden, roles=1)
+
+
+def neighbour_sums(texts: Floats, facts: Facts) -> Floats:
+    return facts.adjacency() @ texts
+
+
+class Text(Scorer):
+    def __init__(self, weights: Weights, graph: Graph, facts: Facts, parents: Mapping[str, Scorer]) -> None:
+        super().__init__(weights, graph, facts, parents)
+        self._texts = weights.tensors["texts"].astype(np.float32)
+        self._around = (
+            neighbour_sums(self._texts, facts) / np.maximum(facts.degrees, 1, dtype=np.float32)[:, None]
+        )
+        self._towers = Towers(self._texts.shape[1], weights.details["hidden"], facts.relation_count)
+        self._towers.load_state_dict(
+            {name: torch.tensor(weights.tensors[name]) for name in self._towers.state_dict()}
+        )
+        everyone = np.arange(facts.entity_count)
+        self._candidates = self._apply(
+            self._towers.candidate, np.stack([everyone, np.zeros_like(everyone)], 1)
+        )
+
+    def rank(self, queries: Ints) -> Ranking:
+        return Ranking.of(SCALE * self._apply(self._towers.query, queries) @ self._candidates.T)
+
+    def score(self, triples: Ints) -> Floats:
+        vectors = self._apply(self._towers.query, triples[:, :2])
+        return SCALE * np.einsum("ij,ij->i", vectors, self._candidates[triples[:, 2]])
+
+    def entity_vectors(self) -> Floats:
+        return self._candidates
+
+    def signals(self, queries: Ints) -> dict[str, Signal]:
+        return {"score": Signal(self.rank(queries).scores, nominees=70)}
+
+    def features(self, triples: Ints) -> dict[str, Floats]:
+        return likeness_features(self._texts, self.facts, triples)
+
+    def _apply(self, tower: Tower, pairs: Ints) -> Floats:
+        """A tower's vector for each (entity, role)."""
+        vectors = np.empty((len(pairs), self._texts.shape[1]), np.float32)
+        with torch.inference_mode():
+            for part in slices(len(pairs), 1024):
+                entities, roles = pairs[part].T.astype(np.int64)
+                inputs = map(torch.from_numpy, (self._texts[entities], self._around[entities], roles))
+                vectors[part] = tower(*inputs).numpy()
+        return vectors

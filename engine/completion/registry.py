@@ -1,0 +1,46 @@
+"""The completion models, best default first. A kind is trained by the script of its name in `train/`."""
+
+from dataclasses import dataclass
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from engine.errors import LacunaError
+
+if TYPE_CHECKING:
+    from engine.completion.scorer import Scorer
+
+
+@dataclass(frozen=True)
+class Kind:
+    name: str
+    scorer_name: str
+    summary: str
+
+    @property
+    def module_name(self) -> str:
+        return self.name.replace("-", "_")
+
+    @property
+    def scorer(self) -> type["Scorer"]:
+        """Imported only now, because models bring heavy libraries."""
+        return getattr(import_module(f"engine.completion.models.{self.module_name}"), self.scorer_name)
+
+
+KINDS = {
+    kind.name: kind
+    for kind in (
+        Kind("blend", "Blend", "Weighs rules, embeddings and text together."),
+        Kind("rules", "Rules", "Follows patterns that hold elsewhere in the graph."),
+        Kind("complex", "ComplEx", "Embeds the graph's structure (ComplEx)."),
+        Kind("text", "Text", "Reads names and descriptions."),
+        Kind("frequency", "Frequency", "The baseline: a relation's commonest answers."),
+    )
+}
+DEFAULT_KIND = "blend"
+PRESETS = ("quick", "standard", "full")
+
+
+def kind_called(name: str) -> Kind:
+    if name not in KINDS:
+        raise LacunaError(f"There is no model called “{name}”. Choose from {', '.join(KINDS)}.")
+    return KINDS[name]

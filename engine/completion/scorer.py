@@ -1,0 +1,87 @@
+"""What every completion model is: learned weights, bound to the facts that it may draw on."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from engine.arrays import Floats, Ints
+from engine.completion.ranking import QueryBatch, Ranking, by_query
+from engine.graph.facts import Facts
+from engine.graph.graph import Graph, Triple
+from engine.progress import track
+
+
+@dataclass(frozen=True)
+class Weights:
+    """All that training leaves behind."""
+
+    tensors: Mapping[str, NDArray[Any]] = field(default_factory=dict)
+    details: Mapping[str, Any] = field(default_factory=dict)  # anything that JSON holds
+
+
+@dataclass(frozen=True)
+class Reason:
+    """One piece of evidence for a triple, as a person reads it."""
+
+    sentence: str
+    paths: list[list[Triple]] = field(default_factory=list)  # the facts that make it apply here
+    right: int = 0  # how often the rule held,
+    cases: int = 0  # out of how many cases that were checked
+    confidence: float | None = None
+
+
+class Signal(NamedTuple):
+    """Queries by entities, for the blend. The best `nominees` of each row join its shortlist."""
+
+    values: Floats
+    nominees: int
+
+
+class Scorer(ABC):
+    """Higher is better, and `exp(score)` is roughly in proportion to the chance of being the answer.
+
+    Relations may be inverses. Nothing changes between calls, since visitors share one scorer.
+    """
+
+    def __init__(self, weights: Weights, graph: Graph, facts: Facts, parents: Mapping[str, "Scorer"]) -> None:
+        """`graph` gives names and types. Evidence comes from `facts` alone."""
+        self.graph, self.facts = graph, facts
+
+    @abstractmethod
+    def rank(self, queries: Ints) -> Ranking:
+        """Every entity as the answer to each `(entity, relation)`. Keep to a batch of `query_batches`."""
+
+    def score(self, triples: Ints) -> Floats:
+        return self.standings(triples)[0]
+
+    def standings(self, triples: Ints) -> tuple[Floats, Floats]:
+        """Each triple's score, and the `log_totals` of the new answers to its query."""
+        scores, totals = np.empty((2, len(triples)), np.float32)
+        for batch in track(by_query(triples, self.facts.entity_count), "Scoring"):
+            scores[batch.positions], query_totals = self._standings(batch)
+            totals[batch.positions] = query_totals[batch.rows]
+        return scores, totals
+
+    def _standings(self, batch: QueryBatch) -> tuple[Floats, Floats]:
+        ranking = self.rank(batch.queries).leave_out(self.facts, batch.queries)
+        return ranking.scores[batch.rows, batch.candidates], ranking.log_totals()
+
+    def explain(self, triple: Triple) -> list[Reason]:
+        """Evidence that a person can check, the strongest first. It never rests on the triple itself."""
+        return []
+
+    def entity_vectors(self) -> Floats | None:
+        """Unit vectors that lie close for entities that the model treats alike, if it has any."""
+        return None
+
+    def signals(self, queries: Ints) -> dict[str, Signal]:
+        """What this model tells the blend about every entity."""
+        return {"score": Signal(self.rank(queries).scores, nominees=50)}
+
+    def features(self, triples: Ints) -> dict[str, Floats]:
+        """What it tells the blend about shortlisted triples only."""
+        return {}

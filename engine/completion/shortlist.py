@@ -1,0 +1,104 @@
+"""The blend's shortlist: each signal's best new candidates, and the features that describe them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.arrays import Floats, Ints, int_rows
+from engine.completion.ranking import QueryBatch, Ranking
+from engine.completion.scorer import Scorer, Signal, Weights
+from engine.completion.signals.mentions import Mentions
+from engine.graph.facts import Facts, reversed_triples
+from engine.graph.graph import Graph
+from engine.graph.profile import Profile
+
+RANKS_COUNTED = 100
+
+
+@dataclass(frozen=True)
+class Shortlist:
+    """One row a candidate: first the shortlisted ones, by query, then any that were asked about."""
+
+    rows: Ints  # the row of each candidate's query
+    triples: Ints
+    features: dict[str, Floats]
+    size: int  # how many are shortlisted
+    member_scores: dict[str, Floats]  # queries by entities
+
+
+class Shortlister:
+    def __init__(self, weights: Weights, graph: Graph, facts: Facts, members: Mapping[str, Scorer]) -> None:
+        self._facts, self._members = facts, members
+        self._profile = Profile(facts, graph.entities)
+        self._degrees = facts.degrees
+        self._adjacency = facts.adjacency()
+        self.mentions = Mentions(weights.tensors) if "names.data" in weights.tensors else None
+        self._sources: dict[str, Scorer | Mentions] = {
+            **members,
+            **({"words": self.mentions} if self.mentions else {}),
+        }
+
+    def __call__(self, queries: Ints, asked: QueryBatch | None = None) -> Shortlist:
+        """Triples in `asked` get features too. They are never shortlisted for being asked about."""
+        signals = {
+            f"{source}.{name}": signal
+            for source, scorer in self._sources.items()
+            for name, signal in scorer.signals(queries).items()
+        }
+        tiers = Ranking.of(signals["rules.score"].values).leave_out(self._facts, queries).tiers
+        nominated = np.zeros(tiers.shape, bool)
+        leaders = {}
+        for name, signal in signals.items():
+            if signal.nominees:
+                top = Ranking(signal.values, tiers).top(RANKS_COUNTED)
+                leaders[name] = top.scores
+                rows, places = np.nonzero(_worth_nominating(name, signal, top.scores))
+                nominated[rows, top.entities[rows, places]] = True
+        rows, candidates = np.nonzero(nominated)
+        size = len(rows)
+        if asked:
+            rows, candidates = (
+                np.concatenate([rows, asked.rows]),
+                np.concatenate([candidates, asked.candidates]),
+            )
+        triples = int_rows(np.column_stack([queries[rows], candidates]), 3)
+
+        features = self._graph_features(queries, rows, triples)
+        for name, signal in signals.items():
+            features[name] = values = signal.values[rows, candidates]
+            if name in leaders:
+                features[f"{name}.gap"] = np.nan_to_num(leaders[name][rows, 0] - values, neginf=0)
+                features[f"{name}.rank"] = (leaders[name][rows] > values[:, None]).sum(
+                    axis=1, dtype=np.float32
+                )
+        member_scores = {member: signals[f"{member}.score"].values for member in self._members}
+        for member, scores in member_scores.items():
+            features[f"{member}.share"] = (
+                features[f"{member}.score"] - Ranking(scores, tiers).log_totals()[rows]
+            )
+        for source, scorer in self._sources.items():
+            features |= {f"{source}.{name}": values for name, values in scorer.features(triples).items()}
+        return Shortlist(rows, triples, features, size, member_scores)
+
+    def _graph_features(self, queries: Ints, rows: Ints, triples: Ints) -> dict[str, Floats]:
+        entities, relations, candidates = triples.T
+        backwards = reversed_triples(triples, self._facts.relation_count)
+        features = {
+            "relation": relations,
+            "degree": self._degrees[entities],
+            "candidate_degree": self._degrees[candidates],
+            "known_answers": self._facts.answer_counts(queries)[rows],
+            "candidate_uses": self._facts.answer_counts(backwards),
+            "candidate_fit": self._profile.fit(backwards),
+            "several_answers": self._profile.several_answers[relations],
+            "several_askers": self._profile.several_answers[backwards[:, 1]],
+            "links": self._adjacency[queries[:, 0]].toarray()[rows, candidates],
+            "itself": entities == candidates,
+        }
+        return {f"graph.{name}": values.astype(np.float32) for name, values in features.items()}
+
+
+def _worth_nominating(name: str, signal: Signal, best_scores: Floats) -> np.ndarray:
+    """A model's score ranks everything. Any other signal is silent where it is zero."""
+    return best_scores[:, : signal.nominees] > (-np.inf if name.endswith(".score") else 0)

@@ -1,0 +1,78 @@
+"""A model trained on an earlier version of the graph, answering in today's numbering."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from engine.arrays import Floats, Ints, int_rows
+from engine.completion.ranking import UNKNOWN_TO_MODEL, Ranking
+from engine.completion.scorer import Reason, Scorer, Weights
+from engine.graph.catalog import Catalog
+from engine.graph.facts import Facts
+from engine.graph.graph import Graph, Triple
+
+
+class Vocabulary:
+    """The entities and relations that a checkpoint knows, matched to a graph's by id."""
+
+    def __init__(self, graph: Graph, entities: Catalog, relations: Catalog) -> None:
+        self._graph, self._entities, self._relations = graph, entities, relations
+        self.is_the_graphs = entities.ids.equals(graph.entities.ids) and relations.ids.equals(
+            graph.relations.ids
+        )
+        # From the graph's numbers to the model's (-1 where it has none), and back.
+        self.entities = entities.numbers(graph.entities.ids)
+        forwards = relations.numbers(graph.relations.ids)
+        self.relations = np.concatenate([forwards, np.where(forwards < 0, -1, forwards + len(relations))])
+        self._own_entities = graph.entities.numbers(entities.ids)
+        self._own_relations = graph.relations.numbers(relations.ids)
+
+    def to_model(self, rows: Ints) -> Ints:
+        """Queries or triples."""
+        tables = (self.entities, self.relations, self.entities)
+        return int_rows(
+            np.stack([table[column] for table, column in zip(tables, rows.T, strict=False)], 1), rows.shape[1]
+        )
+
+    def to_graph(self, triple: Triple) -> Triple:
+        head, tail = self._own_entities[[triple.head, triple.tail]].tolist()
+        return Triple(head, int(self._own_relations[triple.relation]), tail)
+
+    def knows(self, rows: Ints) -> np.ndarray:
+        return (self.to_model(rows) >= 0).all(axis=1)
+
+    def model_graph(self) -> Graph:
+        """Today's graph, as far as the model has numbers for it."""
+        if self.is_the_graphs:
+            return self._graph
+        splits = {name: self.to_model(rows[self.knows(rows)]) for name, rows in self._graph.splits.items()}
+        entities = Catalog.of(self._entities.ids, self._graph.entities.table)
+        return Graph(entities, Catalog.of(self._relations.ids, self._graph.relations.table), **splits)
+
+
+class Translated(Scorer):
+    """Ask it only about what the vocabulary knows. Newer entities are ranked last."""
+
+    def __init__(self, model: Scorer, vocabulary: Vocabulary, graph: Graph, facts: Facts) -> None:
+        super().__init__(Weights(), graph, facts, {})
+        self._model, self._vocabulary = model, vocabulary
+
+    def rank(self, queries: Ints) -> Ranking:
+        ranking, columns = self._model.rank(self._vocabulary.to_model(queries)), self._vocabulary.entities
+        scores, tiers = ranking.scores.take(columns, axis=1), ranking.tiers.take(columns, axis=1)
+        scores[:, columns < 0], tiers[:, columns < 0] = 0, UNKNOWN_TO_MODEL
+        return Ranking(scores, tiers)
+
+    def standings(self, triples: Ints) -> tuple[Floats, Floats]:
+        return self._model.standings(self._vocabulary.to_model(triples))
+
+    def explain(self, triple: Triple) -> list[Reason]:
+        reasons = self._model.explain(Triple(*self._vocabulary.to_model(int_rows(triple, 3))[0].tolist()))
+        to_graph = self._vocabulary.to_graph
+        return [
+            replace(reason, paths=[list(map(to_graph, path)) for path in reason.paths]) for reason in reasons
+        ]
+
+    def entity_vectors(self) -> Floats | None:
+        vectors, rows = self._model.entity_vectors(), self._vocabulary.entities
+        return None if vectors is None else vectors[rows] * (rows >= 0)[:, None]

@@ -1,0 +1,30 @@
+"""The one place that chooses the device and its precision."""
+
+from dataclasses import dataclass
+
+import torch
+
+from engine.errors import LacunaError
+
+
+@dataclass(frozen=True)
+class Device:
+    where: torch.device
+    bfloat16: bool
+
+    def mixed_precision(self) -> torch.autocast:
+        return torch.autocast(self.where.type, torch.bfloat16, enabled=self.bfloat16)
+
+
+def choose_device(name: str = "auto") -> Device:
+    """`auto`, `cpu`, `cuda` or `cuda:N`. bfloat16 is used only where the hardware has it natively."""
+    if name == "auto":
+        name = "cuda" if torch.cuda.is_available() else "cpu"
+    if name == "cpu":
+        has = torch.cpu.get_capabilities()
+        return Device(torch.device("cpu"), bool(has.get("avx512_bf16") or has.get("amx_bf16")))
+    gpus = [f"cuda:{number}" for number in range(torch.cuda.device_count())]
+    where = "cuda:0" if name == "cuda" else name
+    if where not in gpus:
+        raise LacunaError(f"This machine has no device “{name}”. Use {' or '.join(['auto', 'cpu', *gpus])}.")
+    return Device(torch.device(where), torch.cuda.get_device_capability(where) >= (8, 0))

@@ -1,0 +1,1 @@
+"""The graph: reading, splitting, searching and walking it."""

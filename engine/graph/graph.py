@@ -1,0 +1,98 @@
+"""The graph: integer triples in their splits, with a catalog of entities and one of relations."""
+
+import hashlib
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from engine.arrays import Ints, int_rows
+from engine.graph.catalog import Catalog
+from engine.graph.facts import Facts
+from engine.graph.profile import Profile
+from engine.graph.search import Finder
+
+SPLITS = ("train", "valid", "test", "valid_false", "test_false")
+
+
+class Triple(NamedTuple):
+    head: int
+    relation: int
+    tail: int
+
+
+def no_triples() -> Ints:
+    return int_rows([], 3)
+
+
+@dataclass(frozen=True, eq=False)
+class Graph:
+    entities: Catalog
+    relations: Catalog
+    train: Ints
+    valid: Ints = field(default_factory=no_triples)
+    test: Ints = field(default_factory=no_triples)
+    valid_false: Ints = field(default_factory=no_triples)  # triples that the data labels as false
+    test_false: Ints = field(default_factory=no_triples)
+
+    @property
+    def splits(self) -> dict[str, Ints]:
+        return {name: getattr(self, name) for name in SPLITS}
+
+    @property
+    def fact_count(self) -> int:
+        return len(self.facts.keys) // 2
+
+    @cached_property
+    def facts(self) -> Facts:
+        """Every fact, held out or not."""
+        return self.index(self.train, self.valid, self.test)
+
+    @cached_property
+    def train_facts(self) -> Facts:
+        return self.index(self.train)
+
+    @cached_property
+    def profile(self) -> Profile:
+        return Profile(self.facts, self.entities)
+
+    @cached_property
+    def entity_finder(self) -> Finder:
+        return Finder(self.entities, "entity", self.facts.degrees)
+
+    @cached_property
+    def relation_finder(self) -> Finder:
+        return Finder(self.relations, "relation", self.profile.users[: len(self.relations)])
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Changes when any fact, split or text does."""
+        digest = hashlib.sha256()
+        for catalog in (self.entities, self.relations):
+            digest.update(catalog.table.write_ndjson().encode())
+        for name, triples in self.splits.items():
+            digest.update(name.encode() + triples.astype("<i4").tobytes())
+        return digest.hexdigest()[:20]
+
+    def index(self, *parts: Ints) -> Facts:
+        return Facts.of(np.concatenate(parts), len(self.entities), len(self.relations))
+
+    def forwards(self, source: int, relation: int, target: int) -> Triple:
+        """An edge as the fact that it stands for."""
+        if relation < len(self.relations):
+            return Triple(int(source), int(relation), int(target))
+        return Triple(int(target), int(relation) - len(self.relations), int(source))
+
+    def table(self, triples: Ints) -> pl.DataFrame:
+        """The triples' exact ids, then their names."""
+        catalogs = {"head": self.entities, "relation": self.relations, "tail": self.entities}
+        parts = list(zip(catalogs.items(), triples.T, strict=True))
+        ids = {part: catalog.ids.gather(numbers) for (part, catalog), numbers in parts}
+        names = {f"{part}_name": catalog.names.gather(numbers) for (part, catalog), numbers in parts}
+        return pl.DataFrame(ids | names)
+
+    def without_test(self) -> "Graph":
+        """What training may see."""
+        return replace(self, test=no_triples(), test_false=no_triples())

@@ -1,0 +1,102 @@
+"""Files to a graph, with an account of every row that did not become part of it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from engine.arrays import Ints, int_rows
+from engine.errors import LacunaError
+from engine.graph.catalog import Catalog
+from engine.graph.graph import SPLITS, Graph
+from engine.graph.readers.descriptions import described_rows, merged, text_rows
+from engine.graph.readers.sources import sort_sources
+from engine.graph.readers.table import Problem, read_table
+from engine.graph.readers.triples import PARTS, triple_rows
+from engine.graph.split import hold_out
+
+
+@dataclass
+class ImportReport:
+    problems: list[Problem] = field(default_factory=list)
+    passed_over: list[Path] = field(default_factory=list)
+    repeated_facts: int = 0
+
+
+def read_graph(
+    paths: Sequence[Path], entities: Path | None = None, relations: Path | None = None
+) -> tuple[Graph, ImportReport]:
+    files, passed_over = sort_sources(paths)
+    for role, table in (("entities", entities), ("relations", relations)):
+        if table:
+            files["facts"] = [path for path in files["facts"] if path.resolve() != table.resolve()]
+            files[role].insert(0, table)
+    report = ImportReport(passed_over=[path for path in passed_over if path not in (entities, relations)])
+    rows = _triples(files, report)
+    entity_catalog = _catalog(
+        pl.concat([rows["head"], rows["tail"]]),
+        _described(files["entities"], report)
+        + _texts(files["entity_descriptions"], "description")
+        + _texts(files["entity_names"], "name"),
+    )
+    relation_catalog = _catalog(
+        rows["relation"], _described(files["relations"], report) + _texts(files["relation_names"], "name")
+    )
+    rows = rows.with_columns(
+        head=entity_catalog.numbers(rows["head"]),
+        relation=relation_catalog.numbers(rows["relation"]),
+        tail=entity_catalog.numbers(rows["tail"]),
+    )
+    distinct = rows.unique().sort(PARTS)
+    report.repeated_facts = rows.height - distinct.height
+    splits = {name: int_rows(distinct.filter(split=name).select(PARTS).to_numpy(), 3) for name in SPLITS}
+    return Graph(entity_catalog, relation_catalog, **_completed(splits)), report
+
+
+def _triples(files: dict[str, list[Path]], report: ImportReport) -> pl.DataFrame:
+    """Every usable row with its split. False rows outside the test files help to set thresholds."""
+    parts = []
+    for role in ("facts", *SPLITS):
+        has_training_facts = files["facts"] or files["train"]
+        true_split = "train" if role == "facts" or not has_training_facts else role
+        false_split = "test_false" if true_split.startswith("test") else "valid_false"
+        split = pl.when("true").then(pl.lit(true_split)).otherwise(pl.lit(false_split))
+        for path in files[role]:
+            read = triple_rows(read_table(path))
+            report.problems += read.problems
+            parts.append(read.usable.select(*PARTS, split=split))
+    if not any((part["split"] == "train").any() for part in parts):
+        cause = f" ({report.problems[0]})" if report.problems else ""
+        raise LacunaError(
+            f"No row is a usable fact{cause}. Give one true triple a row: head, relation, tail."
+        )
+    return pl.concat(parts)
+
+
+def _described(paths: list[Path], report: ImportReport) -> list[pl.DataFrame]:
+    parts = []
+    for path in paths:
+        rows, problems = described_rows(read_table(path))
+        parts.append(rows)
+        report.problems += problems
+    return parts
+
+
+def _texts(paths: list[Path], role: str) -> list[pl.DataFrame]:
+    return [text_rows(read_table(path, delimiters="\t"), role) for path in paths]
+
+
+def _catalog(used_ids: pl.Series, descriptions: list[pl.DataFrame]) -> Catalog:
+    """Numbered in the order of the ids, so that the order of rows changes nothing."""
+    described = merged(descriptions)
+    return Catalog.of(pl.concat([used_ids, described["id"]]).unique().sort(), described)
+
+
+def _completed(splits: dict[str, Ints]) -> dict[str, Ints]:
+    """The given splits; where there is no validation split, Lacuna holds facts out itself."""
+    if len(splits["valid"]):
+        return splits
+    train, valid, test = hold_out(splits["train"], with_test=not len(splits["test"]))
+    return splits | {"train": train, "valid": valid, "test": np.concatenate([splits["test"], test])}

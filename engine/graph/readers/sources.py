@@ -1,0 +1,56 @@
+"""What each of the given files is for, judged by its name."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+
+from engine.errors import LacunaError
+
+TABLE_SUFFIXES = (".tsv", ".csv", ".txt", ".tab")
+ROLES = {
+    "train": r"train(ing)?",
+    "valid": r"dev|val|valid|validation",
+    "test": r"test",
+    "valid_false": r"(dev|val|valid|validation)_negatives",
+    "test_false": r"test_negatives",
+    "entities": r"entities|nodes",
+    "relations": r"relations",
+    "entity_names": r"entity2text",
+    "entity_descriptions": r"entity2textlong",
+    "relation_names": r"relation2text",
+}
+
+
+def sort_sources(paths: Sequence[Path]) -> tuple[dict[str, list[Path]], list[Path]]:
+    """The files by role (one of `ROLES`, else `facts`), and those in a folder that were passed over."""
+    roles: dict[str, list[Path]] = defaultdict(list)
+    passed_over = []
+    for path in paths:
+        if not path.exists():
+            raise LacunaError(f"There is no file or folder {path}. Check the path.")
+        if not path.is_dir():
+            roles[_role(path)].append(path)
+            continue
+        files = sorted(file for file in path.iterdir() if not file.name.startswith("."))
+        has_splits = any(_role(file) == "train" for file in files)
+        for file in files:
+            is_table = file.is_file() and _unzipped(file).suffix in TABLE_SUFFIXES
+            is_notice = _unzipped(file).stem in ("readme", "license", "licence")
+            if is_table and not is_notice and not (has_splits and _role(file) == "facts"):
+                roles[_role(file)].append(file)
+            else:
+                passed_over.append(file)
+    if not any(roles[role] for role in ("facts", "train", "valid", "test")):
+        if len(paths) > 1 or paths[0].is_dir():
+            raise LacunaError(f"{paths[0]} holds no table of facts. Give a CSV or TSV file of triples.")
+        return defaultdict(list, facts=list(paths)), []
+    return roles, passed_over
+
+
+def _unzipped(path: Path) -> Path:
+    return Path(path.name.lower().removesuffix(".gz"))
+
+
+def _role(path: Path) -> str:
+    return next((role for role, name in ROLES.items() if re.fullmatch(name, _unzipped(path).stem)), "facts")

@@ -1,0 +1,122 @@
+"""A table's rows as triples: facts to import, triples to check, or queries."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from engine.errors import LacunaError
+from engine.graph.readers.table import Header, Problem, Table, cell, filled_beyond
+
+PARTS = ("head", "relation", "tail")
+TITLES = {
+    "head": ("head", "headid", "subject", "subjectid", "headentity", "entity1", "source", "from", "start"),
+    "relation": ("relation", "relationid", "predicate", "relationship", "property", "rel", "edge", "type"),
+    "tail": ("tail", "tailid", "object", "objectid", "tailentity", "entity2", "target", "to", "end"),
+    "label": ("label", "truth"),
+}
+INITIALS = {"head": ("h", "s"), "relation": ("r", "p"), "tail": ("t", "o")}
+LABELS = {"1": True, "+1": True, "1.0": True, "true": True} | dict.fromkeys(
+    ("-1", "−1", "-1.0", "0", "0.0", "false"), False
+)
+
+
+@dataclass(frozen=True)
+class TripleRows:
+    source: str
+    rows: pl.DataFrame  # line, head, relation, tail, true, and problem (null on a usable row)
+
+    @classmethod
+    def single(cls, head: str, relation: str, tail: str) -> "TripleRows":
+        row = {
+            "line": 1,
+            "head": head.strip(),
+            "relation": relation.strip(),
+            "tail": tail.strip(),
+            "true": True,
+        }
+        return cls("the arguments", pl.DataFrame([row]).with_columns(problem=pl.lit(None, pl.String)))
+
+    @property
+    def usable(self) -> pl.DataFrame:
+        return self.rows.filter(pl.col("problem").is_null())
+
+    @property
+    def problems(self) -> list[Problem]:
+        return [Problem(self.source, *row) for row in self.rows.select("line", "problem").drop_nulls().rows()]
+
+
+def triple_rows(table: Table) -> TripleRows:
+    header = _header(table)
+    rows = table.below(header) if header else table.rows
+    if rows.is_empty():
+        raise LacunaError(f"{table.source} has no rows. Give one triple a row: head, relation, tail.")
+    columns, width = _named_columns(header, rows) if header else _unnamed_columns(table)
+    label = cell(columns["label"]).str.to_lowercase() if "label" in columns else pl.lit(None, pl.String)
+    problem = pl.when(filled_beyond(width)).then(
+        pl.lit(f"more than {width} cells; a name may hold the separator")
+    )
+    for part in PARTS:
+        problem = problem.when(cell(columns[part]).is_null()).then(pl.lit(f"no {part}"))
+    problem = problem.when(~label.is_in(list(LABELS))).then(
+        pl.format("the label “{}”, which is not 1 or -1", label)
+    )
+    parts = {part: cell(columns[part]).fill_null("") for part in PARTS}
+    true = label.replace_strict(LABELS, default=True, return_dtype=pl.Boolean)
+    return TripleRows(table.source, rows.select("line", **parts, true=true, problem=problem))
+
+
+def _header(table: Table) -> Header | None:
+    """A row that names two parts or more, with no triple above it: there it would be a fact itself."""
+    header = table.find_header(TITLES, 3) or table.find_header(INITIALS, 3) or table.find_header(TITLES, 2)
+    if header is None or len(header.cells) < 3:
+        return None
+    filled = pl.col("cells").list.eval(pl.element() != "").list.sum()
+    triples_above = table.rows.filter(pl.col("line") < header.line, filled >= 3).height
+    return (
+        header
+        if not triples_above or {header.columns.get(part) for part in PARTS}.isdisjoint({None})
+        else None
+    )
+
+
+def _named_columns(header: Header, rows: pl.DataFrame) -> tuple[dict[str, int], int]:
+    columns = dict(header.columns)
+    taken = {columns.get(part) for part in PARTS}
+    unclaimed = [number for number, title in enumerate(header.cells) if title and number not in taken]
+    for part in (part for part in PARTS if part not in columns):
+        if len(unclaimed) != 1:
+            raise LacunaError(
+                f"Line {header.line} does not say which column is the {part}. Title it “{part}”."
+            )
+        columns[part] = unclaimed.pop()
+    if "label" in columns and not _holds_labels(rows, columns["label"]):
+        del columns["label"]
+    return columns, len(header.cells)
+
+
+def _unnamed_columns(table: Table) -> tuple[dict[str, int], int]:
+    """Head, relation, tail and perhaps a label, from the first column that holds anything."""
+    rows = table.rows
+    first = 0
+    while rows.select(cell(first).is_null().all()).item():
+        first += 1
+    columns = {part: first + offset for offset, part in enumerate(PARTS)}
+    if _holds_labels(rows, first + 3):
+        columns["label"] = first + 3
+    width = first + len(columns)
+    if 2 * rows.filter(filled_beyond(width)).height > rows.height:
+        raise LacunaError(
+            f"{table.source} has more than three columns, and no header that says which to use. "
+            "Title them head, relation and tail."
+        )
+    if rows.filter(cell(first + 2).is_not_null()).is_empty():
+        raise LacunaError(
+            f"{table.source} has fewer than three columns. "
+            "Give head, relation and tail, separated by tabs, commas, semicolons or |."
+        )
+    return columns, width
+
+
+def _holds_labels(rows: pl.DataFrame, column: int) -> bool:
+    values = rows.select(cell(column).str.to_lowercase().drop_nulls()).to_series()
+    return 2 * values.is_in(list(LABELS)).sum() > len(values)

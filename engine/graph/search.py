@@ -1,0 +1,98 @@
+"""From what a person typed to the entity, or relation, that they mean."""
+
+from collections import defaultdict
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+from rapidfuzz import distance, process
+
+from engine.errors import LacunaError, did_you_mean
+from engine.graph.catalog import Catalog
+
+ID, NAME, ALIAS = range(3)
+
+
+def folded(text: pl.Series) -> pl.Series:
+    """Text without the differences that people do not type: case, Latin accents and separators."""
+    plain = text.str.normalize("NFKD").str.replace_all(r"[\u0300-\u036f]", "").str.to_lowercase()
+    return plain.str.replace_all(r"[\s_]+", " ").str.strip_chars()
+
+
+class Finder:
+    def __init__(self, catalog: Catalog, noun: str, weights: NDArray[Any]) -> None:
+        """`noun` names a row in messages. Among equal matches, rows of greater weight come first."""
+        self._catalog, self._noun = catalog, noun
+        rows = catalog.table.with_row_index("number").with_columns(weight=weights)
+        labels = pl.concat(
+            part.select("number", "weight", label=column, source=pl.lit(source))
+            for part, column, source in (
+                (rows, "id", ID),
+                (rows, "name", NAME),
+                (rows.explode("aliases"), "aliases", ALIAS),
+            )
+        ).drop_nulls()
+        self._labels = labels.with_columns(key=folded(labels["label"]))
+
+    def search(self, text: str, limit: int = 8) -> list[int]:
+        """Best first: whole matches, beginnings, other parts, and then near misses."""
+        key, column = folded(pl.Series([text]))[0], pl.col("key")
+        if not key:
+            return []
+        grade = (
+            pl.when((pl.col("label") == text.strip()) & (pl.col("source") == ID)).then(0)
+            .when((column == key) & (pl.col("source") == NAME)).then(1)
+            .when(column == key).then(2)
+            .when(column.str.starts_with(key) & (pl.col("source") == NAME)).then(3)
+            .when(column.str.starts_with(key)).then(4)
+            .when(column.str.contains(" " + key, literal=True)).then(5)
+            .otherwise(6)
+        )  # fmt: skip
+        found = self._labels.filter(column.str.contains(key, literal=True)).with_columns(grade=grade)
+        if found["number"].n_unique() < limit:
+            found = pl.concat([found, self._near_misses(key)], how="vertical_relaxed")
+        ordered = found.sort("grade", "weight", "number", descending=[False, True, False])
+        return ordered["number"].unique(maintain_order=True).head(limit).to_list()
+
+    def matches(self, text: str) -> list[int]:
+        """The rows that `text` names outright. An id beats a name, which beats a looser spelling or an alias."""
+        if exact := self._by_label.get((ID, text)) or self._by_label.get((NAME, text)):
+            return exact
+        whole = self._labels.filter(pl.col("key") == folded(pl.Series([text]))[0])
+        own = whole.filter(pl.col("source") != ALIAS)
+        return (own if own.height else whole)["number"].unique().sort().to_list()
+
+    def resolve(self, text: str, suggest: bool = True) -> int:
+        """The one row that `text` names."""
+        matches = self.matches(text)
+        if len(matches) == 1:
+            return matches[0]
+        if matches:
+            choices = "; ".join(self._told_apart(number) for number in matches[:4])
+            more = "; …" if len(matches) > 4 else ""
+            raise LacunaError(f"“{text}” has {len(matches)} meanings. Use an id: {choices}{more}")
+        near = dict.fromkeys(f"“{self._catalog.name(n)}”" for n in (self.search(text, 3) if suggest else []))
+        raise LacunaError(f"No {self._noun} is called “{text}”.{did_you_mean(list(near))}")
+
+    @cached_property
+    def _by_label(self) -> dict[tuple[int, str], list[int]]:
+        rows = defaultdict(list)
+        for source, label, number in self._labels.select("source", "label", "number").iter_rows():
+            rows[source, label].append(number)
+        return rows
+
+    def _near_misses(self, key: str) -> pl.DataFrame:
+        """Labels within a typo or two of `key`, whole or as far as it has been typed."""
+        typos, keys = min(len(key) // 4, 3), self._labels["key"]
+        whole, begun = (
+            process.cdist([key], choices.to_list(), scorer=distance.OSA.distance, score_cutoff=typos)[0]
+            for choices in (keys, keys.str.head(len(key)))
+        )
+        graded = self._labels.with_columns(grade=7 + np.minimum(2 * whole, 2 * begun + 1))
+        return graded.filter(np.minimum(whole, begun) <= typos)
+
+    def _told_apart(self, number: int) -> str:
+        detail = self._catalog.descriptions[number][:40] or self._catalog.main_types[number]
+        return f"{self._catalog.id(number)} ({detail})" if detail else self._catalog.id(number)

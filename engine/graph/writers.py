@@ -1,0 +1,55 @@
+"""Tables as files."""
+
+import io
+from collections.abc import Callable
+from pathlib import Path
+
+import polars as pl
+
+from engine.errors import LacunaError
+
+EXCEL_MOST_ROWS = 1_048_575
+
+
+def as_tsv(table: pl.DataFrame) -> bytes:
+    """For programs: every value exactly as it is."""
+    return _blanks_as_nulls(table).write_csv(separator="\t").encode()
+
+
+def as_csv(table: pl.DataFrame) -> bytes:
+    """For spreadsheets: an apostrophe goes before any text that they would run as a formula."""
+    guarded = table.with_columns(pl.col(pl.String).str.replace(r"^([=+\-@\t\r])", "'$1"))
+    return _blanks_as_nulls(guarded).write_csv(include_bom=True).encode()
+
+
+def as_excel(table: pl.DataFrame) -> bytes:
+    import xlsxwriter
+
+    if table.height > EXCEL_MOST_ROWS:
+        raise LacunaError(
+            f"Excel holds {EXCEL_MOST_ROWS:,} rows and this table has {table.height:,}. Use TSV."
+        )
+    file = io.BytesIO()
+    with xlsxwriter.Workbook(file, {"in_memory": True}) as workbook:
+        sheet = workbook.add_worksheet()
+        sheet.add_write_handler(
+            str, lambda sheet, *cell: sheet.write_string(*cell)
+        )  # never a formula or link
+        sheet.write_row(0, 0, table.columns, workbook.add_format({"bold": True}))
+        for number, row in enumerate(table.iter_rows(), start=1):
+            sheet.write_row(number, 0, row)
+        sheet.freeze_panes(1, 0)
+    return file.getvalue()
+
+
+FORMATS = {".tsv": as_tsv, ".csv": as_csv, ".xlsx": as_excel}
+
+
+def format_for(path: Path) -> Callable[[pl.DataFrame], bytes]:
+    """The ending chooses the format; any other ending gets TSV."""
+    return FORMATS.get(path.suffix.lower(), as_tsv)
+
+
+def _blanks_as_nulls(table: pl.DataFrame) -> pl.DataFrame:
+    """polars would write an empty string as a pair of quotation marks."""
+    return table.with_columns(pl.col(pl.String).replace("", None))

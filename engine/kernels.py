@@ -1,0 +1,33 @@
+"""Compiled loops, and how they use the cores.
+
+Kernels release the GIL and run under a thread pool. numba's own parallel mode is avoided, since its
+fallback threading layer aborts when two visitors enter it at once.
+"""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar, cast
+
+import numba
+
+from engine.arrays import slices
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Result = TypeVar("Result")
+
+CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+_pool = ThreadPoolExecutor(CORES)
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first use and keep the result on disk. Sums may be reordered, to use vector units."""
+    compiler = numba.njit(nogil=True, cache=True, error_model="numpy", fastmath={"reassoc", "contract"})
+    return cast(Function, compiler(function))
+
+
+def across_cores(work: Callable[[slice], Result], count: int) -> list[Result]:
+    """Run `work` on consecutive parts of `count` rows; the results come back in order."""
+    if count <= 1:
+        return [work(slice(0, count))]
+    return list(_pool.map(work, slices(count, -(-count // (2 * CORES)))))

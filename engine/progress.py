@@ -1,0 +1,63 @@
+"""How long work says where it stands. The terminal and jobs each listen in their own way."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+from typing import TypeVar
+
+Item = TypeVar("Item")
+
+
+@dataclass(frozen=True)
+class Step:
+    label: str
+    done: int
+    total: int
+    seconds_left: float | None
+
+    @property
+    def time_left(self) -> str:
+        if self.seconds_left is None:
+            return ""
+        seconds = max(1, round(self.seconds_left))
+        return f"{seconds} s left" if seconds < 120 else f"{round(seconds / 60)} min left"
+
+
+Listener = Callable[[Step], None]
+_listener: ContextVar[Listener] = ContextVar("listener", default=lambda step: None)
+_subject: ContextVar[str] = ContextVar("subject", default="")
+
+
+@contextmanager
+def reported_to(listener: Listener) -> Iterator[None]:
+    token = _listener.set(listener)
+    try:
+        yield
+    finally:
+        _listener.reset(token)
+
+
+@contextmanager
+def about(subject: str) -> Iterator[None]:
+    """Put `subject` before the label of every step inside."""
+    token = _subject.set(f"{subject}: ")
+    try:
+        yield
+    finally:
+        _subject.reset(token)
+
+
+def announce(label: str) -> None:
+    """Report a step whose length is not known."""
+    _listener.get()(Step(_subject.get() + label, 0, 1, None))
+
+
+def track(items: Sequence[Item], label: str) -> Iterator[Item]:
+    """Yield the items, reporting how many are done and how long the rest should take."""
+    listener, label, started = _listener.get(), _subject.get() + label, time.monotonic()
+    for done, item in enumerate(items):
+        left = (time.monotonic() - started) / done * (len(items) - done) if done else None
+        listener(Step(label, done, len(items), left))
+        yield item

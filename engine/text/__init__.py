@@ -1,0 +1,1 @@
+"""What entities say about themselves, as words and as vectors."""

@@ -1,0 +1,77 @@
+"""Text to vectors, by a frozen pretrained encoder."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from engine.arrays import Floats, slices
+from engine.device import Device
+from engine.errors import LacunaError
+from engine.graph.catalog import Catalog
+from engine.progress import announce, track
+from engine.text.words import is_english
+
+ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
+MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+MODEL_FILES = ["config.json", "model.safetensors", "tokenizer*.json", "vocab.*", "merges.txt"]
+
+
+class EncoderUnavailable(LacunaError):
+    pass
+
+
+def default_encoder(catalog: Catalog) -> str:
+    return ENGLISH if is_english(catalog) else MULTILINGUAL
+
+
+def encoder_folder(name: str) -> Path:
+    """A local folder as it is. A Hugging Face model is downloaded once, and then needs no network."""
+    from huggingface_hub import snapshot_download, try_to_load_from_cache
+
+    if Path(name).is_dir():
+        return Path(name)
+    try:
+        cached = [
+            try_to_load_from_cache(name, file)
+            for file in ("config.json", "model.safetensors", "tokenizer.json")
+        ]
+        if all(isinstance(path, str) for path in cached):
+            return Path(str(cached[0])).parent
+        announce(f"Downloading {name}")
+        return Path(snapshot_download(name, allow_patterns=MODEL_FILES))
+    except Exception as error:  # the hub's client raises many unrelated types
+        raise EncoderUnavailable(
+            f"The text encoder {name} could not be downloaded. Check the name and the network, "
+            "or set LACUNA_ENCODER to a folder that holds one."
+        ) from error
+
+
+def encode(texts: Sequence[str], name: str, device: Device, max_tokens: int) -> Floats:
+    """A unit vector for each text: the mean of its tokens' vectors."""
+    folder = encoder_folder(name)
+    from transformers import AutoModel, AutoTokenizer, logging
+
+    logging.disable_progress_bar()
+    try:
+        tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
+        model = AutoModel.from_pretrained(folder, trust_remote_code=False, use_safetensors=True)
+    except (OSError, ValueError) as error:
+        raise EncoderUnavailable(
+            f"{name} is not a whole encoder with safetensors weights. Choose another."
+        ) from error
+    model.to(device.where, torch.bfloat16 if device.bfloat16 else torch.float32)
+    tokens = tokenizer(list(texts), truncation=True, max_length=max_tokens)["input_ids"]
+    by_length = np.argsort([len(row) for row in tokens], kind="stable")
+    batches = [by_length[part] for part in slices(len(texts), 64)]
+    vectors = np.empty((len(texts), model.config.hidden_size), np.float32)
+    with torch.inference_mode():
+        for index in track(np.random.default_rng(0).permutation(len(batches)).tolist(), "Reading the text"):
+            rows = batches[index]  # in mixed order, so that the time left is judged well
+            inputs = tokenizer.pad({"input_ids": [tokens[row] for row in rows]}, return_tensors="pt").to(
+                device.where
+            )
+            summed = (model(**inputs).last_hidden_state.float() * inputs["attention_mask"][..., None]).sum(1)
+            vectors[rows] = torch.nn.functional.normalize(summed).cpu().numpy()
+    return vectors

@@ -1,0 +1,1 @@
+"""What lies on disk: graphs, checkpoints and jobs."""

@@ -1,0 +1,111 @@
+"""A trained model on disk: an immutable folder of JSON and safetensors."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+from safetensors.numpy import load_file, save_file
+
+from engine.completion.calibration import Calibration
+from engine.completion.evaluation import Ranks
+from engine.completion.registry import kind_called
+from engine.completion.scorer import Weights
+from engine.completion.translated import Vocabulary
+from engine.graph.catalog import Catalog
+from engine.graph.graph import Graph
+from engine.workspace.files import MANIFEST, new_folder, read_manifest, reading, write_json
+
+FORMAT, VERSION = "Lacuna checkpoint", 1
+
+
+@dataclass(frozen=True)
+class Manifest:
+    kind: str
+    graph: str
+    fingerprint: str
+    created: str
+    preset: str
+    settings: dict[str, Any]
+    seed: int
+    device: str
+    seconds: float  # of training, calibration and evaluation, the parents' included
+    parents: dict[str, str] = field(default_factory=dict)  # each one's kind, and its folder beside this one
+    waiting: list[str] = field(default_factory=list)  # what was left out for want of a download
+    metrics: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    folder: Path
+    manifest: Manifest
+
+    @classmethod
+    def open(cls, folder: Path) -> "Checkpoint":
+        with reading(folder):
+            manifest = Manifest(**read_manifest(folder, FORMAT, VERSION))
+        kind_called(manifest.kind)
+        return cls(folder, manifest)
+
+    @classmethod
+    def write(
+        cls,
+        path: Path,
+        manifest: Manifest,
+        graph: Graph,
+        weights: Weights,
+        calibration: Calibration,
+        ranks: Ranks,
+    ) -> "Checkpoint":
+        vocabulary = {"entities": graph.entities.ids.to_list(), "relations": graph.relations.ids.to_list()}
+        tensors = {name: np.ascontiguousarray(tensor) for name, tensor in weights.tensors.items()}
+        with new_folder(path) as folder:
+            save_file(tensors, folder / "weights.safetensors")
+            save_file({"triples": graph.test, **asdict(ranks)}, folder / "test-ranks.safetensors")
+            write_json(folder / "model.json", weights.details)
+            write_json(folder / "vocabulary.json", vocabulary)
+            write_json(folder / "calibration.json", asdict(calibration))
+            write_json(folder / MANIFEST, {"format": FORMAT, "version": VERSION, **asdict(manifest)})
+        return cls(path, manifest)
+
+    @property
+    def name(self) -> str:
+        return self.folder.name
+
+    def is_stale(self, graph: Graph) -> bool:
+        return self.manifest.fingerprint != graph.fingerprint
+
+    def summary(self) -> str:
+        manifest = self.manifest
+        lines = [f"Trained {manifest.kind} on {manifest.graph} in {manifest.seconds:.0f} s: {self.folder}"]
+        if test := manifest.metrics.get("test"):
+            lines.append(
+                f"Test MRR {test['mrr']:.3f}, Hits@1 {test['hits@1']:.3f}, Hits@10 {test['hits@10']:.3f}"
+            )
+        return "\n".join(lines + [f"Trained without the text model. {reason}" for reason in manifest.waiting])
+
+    def parents(self) -> Mapping[str, "Checkpoint"]:
+        return {
+            kind: Checkpoint.open(self.folder.with_name(name)) for kind, name in self.manifest.parents.items()
+        }
+
+    def weights(self) -> Weights:
+        with reading(self.folder):
+            return Weights(load_file(self.folder / "weights.safetensors"), self._json("model"))
+
+    def calibration(self) -> Calibration:
+        with reading(self.folder):
+            return Calibration.from_json(self._json("calibration"))
+
+    def vocabulary(self, graph: Graph) -> Vocabulary:
+        with reading(self.folder):
+            ids = self._json("vocabulary")
+            return Vocabulary(
+                graph, Catalog.of(pl.Series(ids["entities"])), Catalog.of(pl.Series(ids["relations"]))
+            )
+
+    def _json(self, name: str) -> Any:
+        return json.loads((self.folder / f"{name}.json").read_bytes())

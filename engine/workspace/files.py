@@ -1,0 +1,71 @@
+"""Writing so that a reader, or a crash, never meets half a file or half a folder."""
+
+import json
+import os
+import shutil
+import uuid
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+from engine.errors import LacunaError
+
+MANIFEST = "manifest.json"
+
+
+def write_file(path: Path, write: Callable[[IO[bytes]], object]) -> None:
+    aside = _aside(path)
+    try:
+        with aside.open("wb") as file:
+            write(file)
+        aside.replace(path)
+    finally:
+        aside.unlink(missing_ok=True)
+
+
+def write_json(path: Path, content: Mapping[str, Any]) -> None:
+    write_file(path, lambda file: file.write(json.dumps(content, indent=1).encode()))
+
+
+@contextmanager
+def new_folder(path: Path) -> Iterator[Path]:
+    """A hidden folder to fill, which becomes `path` once all of it is on disk."""
+    aside = _aside(path)
+    aside.mkdir()
+    try:
+        yield aside
+        for child in aside.iterdir():
+            with child.open("rb+") as file:
+                os.fsync(file.fileno())
+        aside.rename(path)
+    finally:
+        shutil.rmtree(aside, ignore_errors=True)
+
+
+def read_manifest(folder: Path, format_name: str, version: int) -> dict[str, Any]:
+    with reading(folder):
+        manifest = json.loads((folder / MANIFEST).read_bytes())
+        if manifest.pop("format") != format_name:
+            raise LacunaError(f"{folder} is not a {format_name}. Move it elsewhere.")
+        if manifest.pop("version") > version:
+            raise LacunaError(f"{folder} was written by a newer Lacuna. Upgrade to open it.")
+    return manifest
+
+
+@contextmanager
+def reading(folder: Path) -> Iterator[None]:
+    """Whatever a parser makes of a damaged file becomes one clear message."""
+    try:
+        yield
+    except (LacunaError, MemoryError):
+        raise
+    except Exception as error:
+        raise LacunaError(
+            f"{folder} is damaged or incomplete ({error}). Restore it, or delete it."
+        ) from error
+
+
+def _aside(path: Path) -> Path:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}")

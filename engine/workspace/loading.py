@@ -1,0 +1,32 @@
+"""From a checkpoint and a graph to something that answers."""
+
+from engine.completion.predictor import Predictor
+from engine.completion.registry import kind_called
+from engine.completion.scorer import Scorer
+from engine.completion.translated import Translated
+from engine.graph.facts import Facts
+from engine.graph.graph import Graph
+from engine.workspace.checkpoints import Checkpoint
+from engine.workspace.files import reading
+
+
+def load_predictor(checkpoint: Checkpoint, graph: Graph, train_only: bool = False) -> Predictor:
+    """With `train_only`, the model behaves as if the held-out facts did not exist."""
+
+    def evidence_in(graph: Graph) -> Facts:
+        return graph.train_facts if train_only else graph.facts
+
+    vocabulary = checkpoint.vocabulary(graph)
+    model_graph = vocabulary.model_graph()
+    scorer = load_scorer(checkpoint, model_graph, evidence_in(model_graph))
+    if not vocabulary.is_the_graphs:
+        scorer = Translated(scorer, vocabulary, graph, evidence_in(graph))
+    return Predictor(scorer, checkpoint.calibration(), vocabulary)
+
+
+def load_scorer(checkpoint: Checkpoint, graph: Graph, facts: Facts) -> Scorer:
+    """`graph` must be numbered as the checkpoint is."""
+    parents = {kind: load_scorer(parent, graph, facts) for kind, parent in checkpoint.parents().items()}
+    scorer = kind_called(checkpoint.manifest.kind).scorer
+    with reading(checkpoint.folder):
+        return scorer(checkpoint.weights(), graph, facts, parents)

@@ -1,0 +1,115 @@
+"""The folder that holds a user's graphs, checkpoints and jobs."""
+
+import os
+import re
+import uuid
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+
+import platformdirs
+
+from engine.completion.predictor import Predictor
+from engine.completion.registry import KINDS, kind_called
+from engine.errors import LacunaError
+from engine.graph.graph import Graph
+from engine.workspace.checkpoints import Checkpoint
+from engine.workspace.graphs import open_graph, stored_fingerprint, write_graph
+from engine.workspace.loading import load_predictor
+
+BUNDLED_CHECKPOINTS = Path(__file__).parents[2] / "checkpoints"
+GRAPH_NAME = re.compile(r"\w[\w.-]{0,59}")
+
+
+class Workspace:
+    def __init__(self, home: Path | str | None = None, read_only: bool = False) -> None:
+        home = home or os.environ.get("LACUNA_HOME") or platformdirs.user_data_dir("lacuna", appauthor=False)
+        self.home, self.read_only = Path(home).expanduser().absolute(), read_only
+
+    def writable(self, part: str) -> Path:
+        """Every write asks here for its folder."""
+        if self.read_only:
+            raise LacunaError(
+                "Lacuna was started read-only. Start it without --read-only to change anything."
+            )
+        (self.home / part).mkdir(parents=True, exist_ok=True)
+        return self.home / part
+
+    def graph_names(self) -> list[str]:
+        return sorted({version.parent.name for version in self.home.glob("graphs/*/[0-9]*")})
+
+    def graph_folder(self, name: str) -> Path:
+        """The graph's newest version. Each import adds one, and earlier ones are left as they are."""
+        if name not in (names := self.graph_names()):
+            choices = f"Choose from {', '.join(names)}, or import" if names else "Import"
+            raise LacunaError(f"There is no graph called “{name}”. {choices} it with `lacuna import`.")
+        return max((self.home / "graphs" / name).glob("[0-9]*"))
+
+    def graph(self, name: str) -> Graph:
+        return open_graph(self.graph_folder(name))
+
+    def save_graph(self, name: str, graph: Graph) -> None:
+        check_graph_name(name)
+        version = 1
+        if name in self.graph_names():
+            newest = self.graph_folder(name)
+            with suppress(LacunaError):  # a damaged version is simply superseded
+                if stored_fingerprint(newest) == graph.fingerprint:
+                    open_graph(newest)
+                    return
+            version += int(newest.name[:5])
+        write_graph(graph, self.writable("graphs") / name / f"{version:05}")
+
+    def checkpoints(self, name: str) -> list[Checkpoint]:
+        """The graph's models: current before stale, then the best kind, then the newest.
+
+        A checkpoint belongs to the graph that has its fingerprint, or the name that it was trained under.
+        """
+        fingerprint, kinds = stored_fingerprint(self.graph_folder(name)), list(KINDS)
+        own = [
+            c for c in self._scan()[0] if fingerprint == c.manifest.fingerprint or name == c.manifest.graph
+        ]
+        own.sort(key=lambda c: c.manifest.created, reverse=True)
+        return sorted(
+            own, key=lambda c: (c.manifest.fingerprint != fingerprint, kinds.index(c.manifest.kind))
+        )
+
+    def unreadable_checkpoints(self) -> list[str]:
+        return self._scan()[1]
+
+    def checkpoint(self, name: str, kind: str | None = None) -> Checkpoint:
+        """The graph's best model, or its newest of one kind."""
+        wanted = [
+            c for c in self.checkpoints(name) if kind is None or c.manifest.kind == kind_called(kind).name
+        ]
+        if not wanted:
+            option = f" --model {kind_called(kind).name}" if kind else ""
+            raise LacunaError(
+                f"“{name}” has no trained {kind or 'model'} yet. Run `lacuna train {name}{option}`."
+            )
+        return wanted[0]
+
+    def new_checkpoint_path(self, name: str, kind: str) -> Path:
+        return (
+            self.writable("checkpoints") / f"{name}-{kind}-{datetime.now(UTC):%Y%m%d}-{uuid.uuid4().hex[:6]}"
+        )
+
+    def predictor(self, name: str, kind: str | None = None, train_only: bool = False) -> Predictor:
+        return load_predictor(self.checkpoint(name, kind), self.graph(name), train_only)
+
+    def _scan(self) -> tuple[list[Checkpoint], list[str]]:
+        checkpoints, problems = [], []
+        for root in (self.home / "checkpoints", BUNDLED_CHECKPOINTS):
+            for folder in sorted(root.glob("[!.]*/")):
+                try:
+                    checkpoints.append(Checkpoint.open(folder))
+                except LacunaError as error:
+                    problems.append(str(error))
+        return checkpoints, problems
+
+
+def check_graph_name(name: str) -> None:
+    if not GRAPH_NAME.fullmatch(name):
+        raise LacunaError(
+            f"“{name}” cannot name a graph. Use up to 60 letters, digits, dots, dashes or underscores."
+        )

@@ -1,0 +1,127 @@
+"""Fitting a model's probabilities on validation facts that it has not learned from."""
+
+import numpy as np
+from scipy import optimize
+from scipy.special import expit
+
+from engine.arrays import Bools, Floats, Ints, int_rows, sample
+from engine.completion.calibration import (
+    RELATIONS_SCORED,
+    Calibration,
+    Logistic,
+    answer_features,
+    relation_candidates,
+    triple_features,
+)
+from engine.completion.negatives import plausible_negatives
+from engine.completion.ranking import BEST_TIER, query_batches
+from engine.completion.scorer import Scorer
+from engine.graph.facts import both_ways
+from engine.graph.graph import Graph
+from engine.graph.profile import Profile
+from engine.progress import track
+
+MOST_QUERIES, MOST_TRIPLES, MOST_PAIRS = 2000, 1000, 150
+MOST_LABELLED_TRIPLES = 3000
+PLACES = 50
+
+# Where fitting starts, and what a graph with no validation facts keeps: a cautious reading of the shares.
+ANSWER_PRIOR = Logistic([0, 1, 0.3, 0], -0.5)
+TRIPLE_PRIOR = Logistic([0, 0.4, 0.1, 0, 0.4, 0.1], 1.5)
+RELATION_PRIOR = Logistic([0, 0.5, 0.5, 0, 0.5, 0.5], 0.5)
+
+
+def calibrate(scorer: Scorer, graph: Graph, seed: int) -> Calibration:
+    """`scorer` is bound to the training facts."""
+    if not len(graph.valid):
+        return Calibration(
+            ANSWER_PRIOR, TRIPLE_PRIOR, RELATION_PRIOR, missed=0.1, facts=0, labelled_negatives=False
+        )
+    profile = Profile(scorer.facts, graph.entities)
+    answer, missed = _fit_answers(scorer, graph, seed)
+    triple = _fit_triples(scorer, graph, profile, seed)
+    relation = _fit_relations(scorer, graph, profile, seed)
+    return Calibration(answer, triple, relation, missed, len(graph.valid), bool(len(graph.valid_false)))
+
+
+def _fit_answers(scorer: Scorer, graph: Graph, seed: int) -> tuple[Logistic, float]:
+    valid = graph.index(graph.valid)
+    queries = np.unique(both_ways(graph.valid, len(graph.relations))[:, :2], axis=0)
+    queries = int_rows(sample(queries, MOST_QUERIES, seed), 2)
+    features, labels, missed = [], [], []
+    for batch in track(query_batches(len(queries), len(graph.entities)), "Calibrating"):
+        some = queries[batch]
+        ranking = scorer.rank(some).leave_out(scorer.facts, some)
+        top = ranking.top(PLACES)
+        rows, places = np.nonzero(top.tiers == BEST_TIER)
+        features.append(
+            answer_features(top.scores, ranking.log_totals(), scorer.facts.answer_counts(some))[rows, places]
+        )
+        labels.append(valid.contains(np.column_stack([some[rows], top.entities[rows, places]])))
+        missed.append(ranking.tiers[valid.answers(some)] != BEST_TIER)
+    logistic = fit_logistic(np.concatenate(features), np.concatenate(labels), ANSWER_PRIOR, rising=3)
+    return logistic, float(np.concatenate(missed).mean())
+
+
+def _fit_triples(scorer: Scorer, graph: Graph, profile: Profile, seed: int) -> Logistic:
+    if len(graph.valid_false):
+        true, false = (sample(rows, MOST_LABELLED_TRIPLES, seed) for rows in (graph.valid, graph.valid_false))
+    else:
+        true = sample(graph.valid, MOST_TRIPLES, seed)
+        false = plausible_negatives(graph, true, seed)
+    if not len(false):
+        return TRIPLE_PRIOR
+    triples, labels = np.concatenate([true, false]), np.arange(len(true) + len(false)) < len(true)
+    features = triple_features(scorer, profile, triples)
+    return fit_logistic(
+        features, labels, TRIPLE_PRIOR, groups=(triples[:, 1], len(graph.relations)), balanced=True
+    )
+
+
+def _fit_relations(scorer: Scorer, graph: Graph, profile: Profile, seed: int) -> Logistic:
+    shortlists = []
+    for head, _, tail in sample(graph.valid, MOST_PAIRS, seed):
+        triples = relation_candidates(profile, head, tail)
+        shortlists.append(triples[~scorer.facts.contains(triples)][:RELATIONS_SCORED])
+    triples = np.concatenate(shortlists)
+    return fit_logistic(
+        triple_features(scorer, profile, triples), graph.facts.contains(triples), RELATION_PRIOR
+    )
+
+
+def fit_logistic(
+    features: Floats,
+    labels: Bools,
+    prior: Logistic,
+    rising: int = 0,
+    groups: tuple[Ints, int] | None = None,
+    balanced: bool = False,
+) -> Logistic:
+    """Logistic regression, drawn towards `prior` so that a handful of cases cannot make it reckless.
+
+    The first `rising` weights are kept from going negative. Each of `groups` (the rows' groups, and how
+    many there are) gets an offset. `balanced` weighs true and false cases as if they were equally common.
+    """
+    if not len(labels):
+        return prior
+    width, (group_of, group_count) = features.shape[1], groups or (np.zeros(len(labels), int), 0)
+    centre, spread = features.mean(axis=0, dtype=float), features.std(axis=0, dtype=float) + 1e-3
+    inputs = np.column_stack([(features - centre) / spread, np.ones(len(labels))])
+    start = np.concatenate(
+        [prior.weights * spread, [prior.intercept + centre @ prior.weights], np.zeros(group_count)]
+    )
+    pull = np.concatenate([np.full(width, 0.5), [0.1], np.full(group_count, 4.0)])
+    counts = np.where(labels, 0.5 / labels.mean(), 0.5 / (1 - labels.mean())) if balanced else 1.0
+
+    def loss(values: Floats) -> tuple[float, Floats]:
+        logits = inputs @ values[: width + 1] + (values[width + 1 :][group_of] if groups else 0)
+        errors, drift = counts * (expit(logits) - labels), values - start
+        slopes = np.concatenate([errors @ inputs, np.bincount(group_of, errors, group_count)[:group_count]])
+        return (
+            counts * (np.logaddexp(0, logits) - labels * logits)
+        ).sum() + pull @ drift**2 / 2, slopes + pull * drift
+
+    bounds = [(0 if index < rising else None, None) for index in range(len(start))]
+    values = optimize.minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds).x
+    weights = values[:width] / spread
+    return Logistic(weights.tolist(), float(values[width] - centre @ weights), values[width + 1 :].tolist())

@@ -1,0 +1,100 @@
+"""ComplEx with the N3 penalty (Lacroix et al., 2018) and relation prediction (Chen et al., 2021)."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+from torch.nn.functional import cross_entropy
+
+from engine.completion.models.complex import ComplEx, product
+from engine.completion.scorer import Weights
+from train.loop import Schedule, train_with_early_stopping
+from train.task import Task, Trained
+
+
+@dataclass(frozen=True)
+class Config(Schedule):
+    epochs: float = 8
+    fewest_steps: int = 800
+    most_steps: int = 4000
+    batch_size: int = 1024
+    dimensions: int = 128  # complex ones
+    negatives: int = 2048  # sampled entities, beside the batch's own
+    learning_rate: float = 0.3
+    penalty: float = 0.15  # divided by the root of the facts per entity: sparse graphs overfit sooner
+    relation_loss: float = 0.25
+
+
+PRESETS = {
+    "quick": Config(epochs=3, fewest_steps=200, most_steps=1000, dimensions=64, negatives=1024, checks=4),
+    "standard": Config(),
+    "full": Config(
+        epochs=60, fewest_steps=4000, most_steps=40_000, dimensions=512, negatives=8192, checks=20
+    ),
+}
+
+
+class RowAdagrad:
+    """A table of vectors with one Adagrad sum a row, so that a step costs only the rows that it touches."""
+
+    def __init__(self, rows: int, width: int, learning_rate: float, device: torch.device) -> None:
+        self.vectors = (torch.randn(rows, width) * 1e-2).to(device)
+        self._sums = torch.zeros(rows, device=device)
+        self._learning_rate = learning_rate
+
+    def take(self, rows: Tensor) -> Tensor:
+        return self.vectors.index_select(0, rows).requires_grad_()
+
+    def update(self, rows: Tensor, taken: Tensor) -> None:
+        gradient = taken.grad
+        assert gradient is not None
+        self._sums[rows] += torch.linalg.vector_norm(gradient, dim=1).square() / gradient.shape[1]
+        rates = self._learning_rate / (self._sums[rows].sqrt() + 1e-10)
+        self.vectors.index_copy_(0, rows, torch.addcmul(taken.detach(), gradient, rates[:, None], value=-1))
+
+
+def n3(vectors: Tensor) -> Tensor:
+    """The mean over rows of the summed cubed moduli."""
+    real, imaginary = vectors[:, 0::2], vectors[:, 1::2]
+    squares = real * real + imaginary * imaginary
+    return (squares * (squares + 1e-12).sqrt()).sum() / len(vectors)
+
+
+def loss_of(
+    entities: Tensor, relations: Tensor, batch: Tensor, relation_weight: float, penalty: float
+) -> Tensor:
+    """`batch` indexes `entities`, all of which compete to be the tail."""
+    head, relation, tail = (
+        table.index_select(0, column)
+        for table, column in zip((entities, relations, entities), batch.T, strict=True)
+    )
+    conjugate = torch.tensor([1.0, -1.0], device=head.device).repeat(head.shape[1] // 2)
+    tail_loss = cross_entropy(product(head, relation) @ entities.T, batch[:, 2])
+    relation_loss = cross_entropy(product(head * conjugate, tail) @ relations.T, batch[:, 1])
+    return tail_loss + relation_weight * relation_loss + penalty * (n3(head) + n3(relation) + n3(tail))
+
+
+def fit(task: Task, config: Config) -> Trained:
+    entity_count, device = len(task.graph.entities), task.device.where
+    entities = RowAdagrad(entity_count, 2 * config.dimensions, config.learning_rate, device)
+    relations = RowAdagrad(2 * len(task.graph.relations), 2 * config.dimensions, config.learning_rate, device)
+    every_relation = torch.arange(len(relations.vectors), device=device)
+    penalty = config.penalty / max(1, len(task.graph.train) / entity_count) ** 0.5
+
+    def step(batch: Tensor, _: float) -> Tensor:
+        sampled = torch.randint(entity_count, (config.negatives,)).to(device)
+        rows, places = torch.cat([batch[:, 0], batch[:, 2], sampled]).unique(return_inverse=True)
+        local = torch.stack([places[: len(batch)], batch[:, 1], places[len(batch) : 2 * len(batch)]], 1)
+        some_entities, all_relations = entities.take(rows), relations.take(every_relation)
+        with task.device.mixed_precision():
+            loss = loss_of(some_entities, all_relations, local, config.relation_loss, penalty)
+        loss.backward()
+        entities.update(rows, some_entities)
+        relations.update(every_relation, all_relations)
+        return loss
+
+    def snapshot() -> Weights:
+        tables = {"entities": entities, "relations": relations}
+        return Weights({name: table.vectors.cpu().numpy().copy() for name, table in tables.items()})
+
+    return Trained(train_with_early_stopping(task, config, step, snapshot, ComplEx))

@@ -1,0 +1,108 @@
+"""One training run from start to checkpoint: the parents, the fit, calibration and the test."""
+
+import time
+from dataclasses import asdict
+from datetime import UTC, datetime
+from importlib import import_module
+from types import ModuleType
+from typing import Any
+
+import torch
+
+from engine.completion.evaluation import PROTOCOL, rank_facts
+from engine.completion.registry import DEFAULT_KIND, PRESETS, kind_called
+from engine.completion.scorer import Scorer
+from engine.device import choose_device
+from engine.errors import LacunaError
+from engine.progress import about
+from engine.text.encoder import EncoderUnavailable
+from engine.workspace.checkpoints import Checkpoint, Manifest
+from engine.workspace.loading import load_scorer
+from engine.workspace.workspace import Workspace
+from train.calibrate import calibrate
+from train.task import NotApplicable, Task
+
+
+def script_of(kind: str) -> ModuleType:
+    return import_module(f"train.{kind_called(kind).module_name}")
+
+
+def preset_of(kind: str, preset: str) -> Any:
+    if preset not in PRESETS:
+        raise LacunaError(f"There is no preset “{preset}”. Choose from {', '.join(PRESETS)}.")
+    return script_of(kind).PRESETS[preset]
+
+
+def train(
+    workspace: Workspace,
+    name: str,
+    kind: str = DEFAULT_KIND,
+    preset: str = "standard",
+    seed: int = 0,
+    device: str = "auto",
+    config: Any = None,
+) -> Checkpoint:
+    """`config` replaces the preset for this model. Its parents keep the preset."""
+    return _Run(workspace, name, preset, seed, device).train(kind, config or preset_of(kind, preset))[0]
+
+
+class _Run:
+    def __init__(self, workspace: Workspace, name: str, preset: str, seed: int, device: str) -> None:
+        self._workspace, self._name, self._preset, self._seed = workspace, name, preset, seed
+        self._device, self._cache = choose_device(device), workspace.writable("cache")
+        self._whole_graph = workspace.graph(name)
+        self._graph = self._whole_graph.without_test()
+
+    def train(self, kind: str, config: Any) -> tuple[Checkpoint, Scorer]:
+        parents, scorers, waiting = self._parents(kind)
+        graph, whole, started = self._graph, self._whole_graph, time.monotonic()
+        torch.manual_seed(self._seed)
+        with about(kind):
+            trained = script_of(kind).fit(Task(graph, self._device, self._seed, self._cache, scorers), config)
+            scorer = kind_called(kind).scorer(trained.weights, graph, graph.train_facts, scorers)
+            calibration = calibrate(trained.out_of_fold or scorer, graph, self._seed)
+            ranks = rank_facts(scorer, whole.test, whole.facts)
+        manifest = Manifest(
+            kind=kind,
+            graph=self._name,
+            fingerprint=whole.fingerprint,
+            created=datetime.now(UTC).isoformat(timespec="microseconds"),
+            preset=self._preset,
+            settings=asdict(config),
+            seed=self._seed,
+            device=str(self._device.where),
+            seconds=round(time.monotonic() - started + sum(p.manifest.seconds for p in parents.values()), 1),
+            parents={kind: parent.name for kind, parent in parents.items()},
+            waiting=waiting,
+            metrics={"protocol": PROTOCOL, "test": ranks.metrics()} if len(whole.test) else {},
+        )
+        path = self._workspace.new_checkpoint_path(self._name, kind)
+        return Checkpoint.write(path, manifest, whole, trained.weights, calibration, ranks), scorer
+
+    def _parents(self, kind: str) -> tuple[dict[str, Checkpoint], dict[str, Scorer], list[str]]:
+        """Each parent is a checkpoint of its own. One that cannot be had for this graph is left out."""
+        checkpoints, scorers, waiting = {}, {}, []
+        for parent in getattr(script_of(kind), "PARENTS", ()):
+            config = preset_of(parent, self._preset)
+            try:
+                checkpoints[parent], scorers[parent] = self._earlier(parent, config) or self.train(
+                    parent, config
+                )
+            except NotApplicable:
+                pass
+            except EncoderUnavailable as error:
+                waiting.append(str(error))
+        return checkpoints, scorers, waiting
+
+    def _earlier(self, kind: str, config: Any) -> tuple[Checkpoint, Scorer] | None:
+        """The same training, already done. So an interrupted run goes on from its last finished parent."""
+        wanted = (kind, self._whole_graph.fingerprint, asdict(config), self._seed)
+        for checkpoint in self._workspace.checkpoints(self._name):
+            found = checkpoint.manifest
+            is_beside = checkpoint.folder.parent == self._workspace.writable("checkpoints")
+            if is_beside and (found.kind, found.fingerprint, found.settings, found.seed) == wanted:
+                try:
+                    return checkpoint, load_scorer(checkpoint, self._graph, self._graph.train_facts)
+                except LacunaError:
+                    continue  # damaged, so it is trained again
+        return None

@@ -1,0 +1,30 @@
+"""What a training script is given, and what it hands back."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from engine.completion.scorer import Scorer, Weights
+from engine.device import Device
+from engine.errors import LacunaError
+from engine.graph.graph import Graph
+
+
+class NotApplicable(LacunaError):
+    """The graph lacks what this model needs."""
+
+
+@dataclass(frozen=True)
+class Task:
+    graph: Graph  # without its test facts
+    device: Device
+    seed: int
+    cache: Path  # for whatever is slow to make and safe to lose
+    parents: Mapping[str, Scorer] = field(default_factory=dict)  # bound to the training facts
+
+
+@dataclass(frozen=True)
+class Trained:
+    weights: Weights
+    # For a model that was fitted on validation facts: a version that answers each query without having seen it.
+    out_of_fold: Scorer | None = None

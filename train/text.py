@@ -1,0 +1,115 @@
+"""The text model: entities are encoded once, and two small networks learn by contrast within each batch."""
+
+import hashlib
+import json
+import os
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import cross_entropy
+
+from engine.arrays import Floats
+from engine.completion.models.text import SCALE, Text, Towers, neighbour_sums
+from engine.completion.scorer import Weights
+from engine.text.encoder import default_encoder, encode
+from engine.text.words import full_texts, has_text
+from engine.workspace.files import write_file
+from train.loop import Schedule, train_with_early_stopping
+from train.task import NotApplicable, Task, Trained
+
+POPULARITY_CORRECTION = 0.5  # in-batch negatives come by degree; this much of that bias is undone
+
+
+@dataclass(frozen=True)
+class Config(Schedule):
+    epochs: float = 7
+    fewest_steps: int = 400
+    most_steps: int = 2000
+    batch_size: int = 1024
+    checks: int = 4
+    encoder: str = ""  # a Hugging Face name or a folder; else LACUNA_ENCODER; else chosen by the language
+    max_tokens: int = 48
+    hidden: int = 1024
+    learning_rate: float = 0.01
+    weight_decay: float = 0.3
+
+
+PRESETS = {
+    "quick": Config(epochs=2, fewest_steps=150, most_steps=600, checks=2, max_tokens=24, hidden=384),
+    "standard": Config(),
+    "full": Config(epochs=30, most_steps=20_000, batch_size=4096, checks=8, max_tokens=128, hidden=2048),
+}
+
+
+def fit(task: Task, config: Config) -> Trained:
+    graph, device = task.graph, task.device.where
+    if not has_text(graph.entities):
+        raise NotApplicable(
+            "The entities have no names or descriptions to read. Import them with --entities."
+        )
+    encoder = config.encoder or os.environ.get("LACUNA_ENCODER") or default_encoder(graph.entities)
+    stored = _text_vectors(task, encoder, config.max_tokens)
+    texts = torch.from_numpy(stored).float().to(device)
+    sums = torch.from_numpy(neighbour_sums(stored.astype(np.float32), graph.train_facts)).to(device)
+    degrees = torch.from_numpy(graph.train_facts.degrees).to(device)
+    towers = Towers(texts.shape[1], config.hidden, len(graph.relations)).to(device)
+    optimiser = _optimiser(towers, config.weight_decay)
+
+    def around(entities: Tensor, other_ends: Tensor) -> Tensor:
+        """The neighbours' mean without the edge being learned, as it will be for a missing fact."""
+        return (sums[entities] - texts[other_ends]) / (degrees[entities, None] - 1).clamp(min=1)
+
+    def step(batch: Tensor, done: float) -> Tensor:
+        heads, relations, tails = batch.T
+        for group in optimiser.param_groups:
+            group["lr"] = config.learning_rate * min(0.1 + 20 * done, 1 - done)
+        head, tail = (texts[heads], around(heads, tails)), (texts[tails], around(tails, heads))
+        with task.device.mixed_precision():
+            queries = towers.query(*head, relations)
+            candidates, themselves = (towers.candidate(*end, torch.zeros_like(tails)) for end in (tail, head))
+            loss = _contrast(batch, queries, candidates, themselves, POPULARITY_CORRECTION * degrees.log())
+        optimiser.zero_grad()
+        loss.backward()
+        optimiser.step()
+        return loss
+
+    def snapshot() -> Weights:
+        learned = {name: tensor.cpu().numpy().copy() for name, tensor in towers.state_dict().items()}
+        return Weights({"texts": stored, **learned}, {"hidden": config.hidden, "encoder": encoder})
+
+    return Trained(train_with_early_stopping(task, config, step, snapshot, Text))
+
+
+def _optimiser(towers: Towers, weight_decay: float) -> torch.optim.Optimizer:
+    """Only the matrices decay."""
+    matrices = [value for name, value in towers.named_parameters() if name.endswith("weight")]
+    others = [value for name, value in towers.named_parameters() if not name.endswith("weight")]
+    groups = [{"params": matrices, "weight_decay": weight_decay}, {"params": others, "weight_decay": 0.0}]
+    return torch.optim.AdamW(groups, fused=True)
+
+
+def _contrast(
+    batch: Tensor, queries: Tensor, candidates: Tensor, themselves: Tensor, popularity: Tensor
+) -> Tensor:
+    """Each query picks its own tail among the batch's tails and its own head, which reads most like it."""
+    heads, relations, tails = batch.T
+    also_right = (tails[:, None] == tails) | ((heads[:, None] == heads) & (relations[:, None] == relations))
+    of_tails = (SCALE * queries @ candidates.T).float() - popularity[tails]
+    of_head = SCALE * (queries * themselves).sum(1) - popularity[heads]
+    logits = torch.cat(
+        [of_tails.masked_fill(also_right.fill_diagonal_(False), -torch.inf), of_head[:, None]], 1
+    )
+    return cross_entropy(logits, torch.arange(len(batch), device=batch.device))
+
+
+def _text_vectors(task: Task, encoder: str, max_tokens: int) -> Floats:
+    """Encoding takes as long as the training, so it is kept for the next run."""
+    texts = full_texts(task.graph.entities).to_list()
+    key = hashlib.sha256(json.dumps([encoder, max_tokens, texts]).encode()).hexdigest()[:20]
+    path = task.cache / f"texts-{key}.npy"
+    if not path.exists():
+        vectors = encode(texts, encoder, task.device, max_tokens).astype(np.float16)
+        write_file(path, lambda file: np.save(file, vectors))
+    return np.load(path)
