@@ -27,12 +27,8 @@ PROBLEMS_SHOWN = 20
 cli = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
 Name = Annotated[str, Argument(help="The graph's name in the workspace.")]
-Model = Annotated[
-    str | None, Option(help=f"{', '.join(KINDS)}. Default: the first of these that is trained.")
-]
-Parts = Annotated[
-    list[str] | None, Argument(metavar="[HEAD RELATION TAIL]", help="One triple, instead of a file.")
-]
+Model = Annotated[str | None, Option(help=f"{', '.join(KINDS)}. Default: the first of these that is trained.")]
+Parts = Annotated[list[str] | None, Argument(metavar="[HEAD RELATION TAIL]", help="One triple, instead of a file.")]
 Out = Annotated[Path | None, Option(help="A .tsv, .csv or .xlsx file. Default: TSV on standard output.")]
 TrainOnly = Annotated[bool, Option("--train-only", help="Draw evidence from the training split alone.")]
 Port = Annotated[int, Option(min=1, max=65535)]
@@ -41,9 +37,7 @@ ReadOnly = Annotated[bool, Option("--read-only", help="Visitors cannot change an
 
 
 @cli.callback(invoke_without_command=True)
-def lacuna(
-    context: typer.Context, port: Port = 8501, host: Host = "127.0.0.1", read_only: ReadOnly = False
-) -> None:
+def lacuna(context: typer.Context, port: Port = 8501, host: Host = "127.0.0.1", read_only: ReadOnly = False) -> None:
     """Find what a knowledge graph lacks, and see why. With no command, serve the app."""
     if context.invoked_subcommand is None:
         serve(port, host, read_only)
@@ -72,13 +66,10 @@ def import_(
     check_graph_name(name)
     graph, report = read_graph(paths, entities, relations)
     _workspace().save_graph(name, graph)
-    print(
-        f"Imported {name}: {len(graph.entities):,} entities, {len(graph.relations):,} relations, {graph.fact_count:,} facts."
-    )
+    sizes = f"{len(graph.entities):,} entities, {len(graph.relations):,} relations, {graph.fact_count:,} facts"
+    print(f"Imported {name}: {sizes}.")
     if len(graph.valid):
-        print(
-            f"Splits: {len(graph.train):,} train, {len(graph.valid):,} validation, {len(graph.test):,} test."
-        )
+        print(f"Splits: {len(graph.train):,} train, {len(graph.valid):,} validation, {len(graph.test):,} test.")
     else:
         print("There is too little to evaluate, so no facts are held out.")
     if false := len(graph.valid_false) + len(graph.test_false):
@@ -114,9 +105,7 @@ def evaluate(name: Name, model: Model = None) -> None:
 
     graph, checkpoint = _workspace().graph(name), _workspace().checkpoint(name, model)
     if checkpoint.is_stale(graph):
-        raise LacunaError(
-            f"“{name}” has changed since training, so the test would not be fair. Train it again."
-        )
+        raise LacunaError(f"“{name}” has changed since training, so the test would not be fair. Train it again.")
     with progress_shown():
         figures = report.evaluate(load_predictor(checkpoint, graph, train_only=True))
     rounded = {key: round(value, 4) if isinstance(value, float) else value for key, value in figures.items()}
@@ -127,9 +116,7 @@ def evaluate(name: Name, model: Model = None) -> None:
 def predict(
     name: Name,
     parts: Parts = None,
-    queries: Annotated[
-        Path | None, Option(help="A table of head, relation, tail, with ? for what is asked.")
-    ] = None,
+    queries: Annotated[Path | None, Option(help="A table of head, relation, tail, with ? for what is asked.")] = None,
     model: Model = None,
     top: Annotated[int, Option(min=1, help="New answers for each query.")] = 10,
     of_type: Annotated[str | None, Option("--type", help="Only answers of this type.")] = None,
@@ -142,9 +129,7 @@ def predict(
 
     rows = _rows(parts, queries, "--queries", out)
     with progress_shown():
-        answers, problems = questions.predict(
-            _predictor(name, model, train_only), rows, top, include_known, of_type
-        )
+        answers, problems = questions.predict(_predictor(name, model, train_only), rows, top, include_known, of_type)
     if len(problems) == rows.rows.height:
         raise LacunaError(str(problems[0]) if queries else problems[0].reason)
     _write(answers, out)
@@ -170,9 +155,7 @@ def classify(
         predictor = _predictor(name, model, train_only)
         verdicts = questions.classify(predictor, rows)
         _write(questions.with_evidence(predictor, verdicts) if evidence else verdicts, out)
-    _list_problems(
-        [Problem(rows.source, line, note) for line, note in verdicts["line", "note"].rows() if note]
-    )
+    _list_problems([Problem(rows.source, line, note) for line, note in verdicts["line", "note"].rows() if note])
 
 
 @cli.command("list")
@@ -185,15 +168,8 @@ def list_() -> None:
         print(f"{name}: {len(graph.entities):,} entities, {graph.fact_count:,} facts")
         for checkpoint in workspace.checkpoints(name):
             manifest, test = checkpoint.manifest, checkpoint.manifest.metrics.get("test")
-            remarks = [
-                f"MRR {test['mrr']:.3f}" if test else "not tested",
-                *["stale"] * checkpoint.is_stale(graph),
-            ]
-            print(
-                printable(
-                    f"  {manifest.kind:<10} {manifest.preset:<9} {', '.join(remarks):<18} {checkpoint.name}"
-                )
-            )
+            remarks = [f"MRR {test['mrr']:.3f}" if test else "not tested", *["stale"] * checkpoint.is_stale(graph)]
+            print(printable(f"  {manifest.kind:<10} {manifest.preset:<9} {', '.join(remarks):<18} {checkpoint.name}"))
     for problem in workspace.unreadable_checkpoints():
         say(problem)
 

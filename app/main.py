@@ -6,6 +6,7 @@ from importlib import import_module
 import streamlit as st
 
 from app import url
+from app.widgets.component import FOLDER, add_styles
 from app.widgets.sidebar import choose_bench
 from app.widgets.text import escape
 from app.widgets.training import training_status
@@ -19,12 +20,11 @@ PAGES = {
 
 
 def main() -> None:
-    st.set_page_config(page_title="Lacuna", page_icon="🕸️", layout="wide")
+    st.set_page_config(page_title="Lacuna", page_icon="🕸️", layout="wide", initial_sidebar_state=250)
+    st.logo(FOLDER / "logo.svg", size="large")
     url.pages().update(
         {
-            path: st.Page(
-                partial(show_page, path), title=title, icon=icon, url_path=path, default=path == "complete"
-            )
+            path: st.Page(partial(show_page, path), title=title, icon=icon, url_path=path, default=path == "complete")
             for path, (title, icon) in PAGES.items()
         }
     )
@@ -32,15 +32,13 @@ def main() -> None:
 
 
 def show_page(path: str) -> None:
-    bench = choose_bench()
-    st.title(PAGES[path][0], anchor=False)
-    with st.container():
-        training_status(bench)
-    import_module(f"app.views.{path}").show(bench)
-
-
-def show_error(error: Exception) -> bool:
-    """Returns whether the error has been shown. Streamlit logs any other, and shows it without details."""
-    if isinstance(error, LacunaError):
+    """Streamlit logs any other error, and shows it without details."""
+    add_styles()
+    try:
+        bench = choose_bench()
+        st.title(PAGES[path][0], anchor=False)
+        with st.container():
+            training_status(bench)
+        import_module(f"app.views.{path}").show(bench)
+    except LacunaError as error:
         st.error(escape(str(error)))
-    return isinstance(error, LacunaError)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import streamlit as st
 
+from engine.arrays import int_rows
 from engine.completion.predictor import ASKED, Predictor
 from engine.errors import LacunaError
 from engine.graph.graph import Graph, Triple
@@ -28,16 +29,14 @@ def predictor_in(checkpoint_folder: Path, graph_folder: Path) -> Predictor:
     """One question is asked at once, so that no visitor waits for compiled code to load."""
     predictor = load_predictor(Checkpoint.open(checkpoint_folder), graph_in(graph_folder))
     fact = Triple(*predictor.graph.train[0].tolist())
-    predictor.answer([(fact.head, fact.relation, ASKED)], top=1)
+    predictor.answer(int_rows((fact.head, fact.relation, ASKED), 3), top=1)
     predictor.explain(fact)
     return predictor
 
 
 def default_graph_name() -> str | None:
     """The one imported last."""
-    return max(
-        workspace.graph_names(), key=lambda name: workspace.graph_folder(name).stat().st_mtime, default=None
-    )
+    return max(workspace.graph_names(), key=lambda name: workspace.graph_folder(name).stat().st_mtime, default=None)
 
 
 def warm_up() -> None:

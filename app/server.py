@@ -12,7 +12,7 @@ from starlette.responses import FileResponse
 from starlette.routing import Route
 
 from app import resources
-from app.main import main, show_error
+from app.main import main
 from engine import demo
 from engine.completion.registry import DEFAULT_KIND
 from engine.errors import LacunaError
@@ -35,15 +35,12 @@ CONFIG = {
     "theme.light.primaryColor": "#0f766e",
     "theme.dark.primaryColor": "#14a594",
     "theme.headingFontSizes": ["1.9rem", "1.4rem", "1.15rem"],
-    "theme.paddingTop": "3.5rem",
 }
 
 
 def run_server(host: str, port: int, read_only: bool) -> None:
     if host not in LOCAL_HOSTS:
-        raise LacunaError(
-            f"Lacuna has no sign-in, so it listens on 127.0.0.1 only, not on {host}. Use an SSH tunnel."
-        )
+        raise LacunaError(f"Lacuna has no sign-in, so it listens on 127.0.0.1 only, not on {host}. Use an SSH tunnel.")
     try:
         socket.create_server((host, port)).close()
     except OSError as error:
@@ -58,7 +55,6 @@ def run_server(host: str, port: int, read_only: bool) -> None:
         main,
         routes=[Route("/vis-network.js", lambda request: FileResponse(_vis_network()))],
         middleware=[Middleware(TrustedHostMiddleware, allowed_hosts=LOCAL_HOSTS)],
-        on_script_error=show_error,
     )
     print(f"Lacuna is at http://{host}:{port}  (Ctrl+C stops it)", flush=True)
     app.run(config=CONFIG | {"server.address": host, "server.port": port, "browser.serverAddress": host})
@@ -68,9 +64,7 @@ def prepare_demo(workspace: Workspace) -> None:
     """Import the demo on the first start, and train it in the background until that has once succeeded."""
     if demo.NAME not in workspace.graph_names():
         workspace.save_graph(demo.NAME, demo.read_world())
-    is_trained = any(
-        checkpoint.manifest.kind == DEFAULT_KIND for checkpoint in workspace.checkpoints(demo.NAME)
-    )
+    is_trained = any(checkpoint.manifest.kind == DEFAULT_KIND for checkpoint in workspace.checkpoints(demo.NAME))
     if not is_trained and not ((job := latest_job(workspace)) and job.is_active):
         start_job(workspace, demo.NAME, DEFAULT_KIND, "quick")
 

@@ -21,9 +21,7 @@ def errors_as_one_line() -> Iterator[None]:
     except BrokenPipeError:
         sys.exit(0)  # the reader, such as `head`, has seen enough
     except OSError as error:
-        fail(
-            f"Cannot use {error.filename or 'the disk'}: {error.strerror}. Check the path, its rights and the free space."
-        )
+        fail(f"Cannot use {error.filename or 'the disk'}: {error.strerror}. Check its rights and the free space.")
     except KeyboardInterrupt:
         sys.exit(130)
 
@@ -56,9 +54,7 @@ def progress_shown() -> Iterator[None]:
 
         def show(step: Step) -> None:
             nonlocal logged
-            bar.update(
-                task, description=step.label, completed=step.done, total=step.total, left=step.time_left
-            )
+            bar.update(task, description=step.label, completed=step.done, total=step.total, left=step.time_left)
             if not console.is_terminal and step.done and time.monotonic() - logged > 5:
                 logged = time.monotonic()
                 say(f"{step.label} {step.done / step.total:.0%}, {step.time_left}")

@@ -23,9 +23,7 @@ def parse(arguments: list[str]) -> tuple[argparse.Namespace, Any]:
     parser.add_argument("--preset", choices=PRESETS, default="standard")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--device", default="auto", help="auto, cpu, cuda or cuda:N")
-    parser.add_argument(
-        "--job", metavar="WORKSPACE", help="train there, and write the progress there for the app"
-    )
+    parser.add_argument("--job", metavar="WORKSPACE", help="train there, and write the progress there for the app")
     settings = {}
     if kind := next((argument for argument in arguments if argument in KINDS), None):
         from train.run import preset_of
@@ -33,12 +31,14 @@ def parse(arguments: list[str]) -> tuple[argparse.Namespace, Any]:
         settings = dataclasses.asdict(standard := preset_of(kind, "standard"))
         for field in dataclasses.fields(standard):
             parser.add_argument(
-                f"--{field.name.replace('_', '-')}",
-                type=field.type,
-                help=f"standard: {settings[field.name]!r}",
+                f"--{field.name.replace('_', '-')}", type=field.type, help=f"standard: {settings[field.name]!r}"
             )
     options = parser.parse_args(arguments)
     changes = {name: value for name in settings if (value := getattr(options, name)) is not None}
+    for name, value in changes.items():
+        least = 1 if isinstance(value, int) and settings[name] > 0 else 0
+        if not isinstance(value, str) and not value >= least:
+            parser.error(f"--{name.replace('_', '-')} must be at least {least}")
     return options, dataclasses.replace(preset_of(options.kind, options.preset), **changes)
 
 

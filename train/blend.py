@@ -34,9 +34,7 @@ PRESETS = {
 def fit(task: Task, config: Config) -> Trained:
     graph = task.graph
     tensors = mention_tensors(graph.entities) if has_text(graph.entities) else {}
-    examples = _collect_examples(
-        task, Shortlister(Weights(tensors), graph, graph.train_facts, task.parents), config
-    )
+    examples = _collect_examples(task, Shortlister(Weights(tensors), graph, graph.train_facts, task.parents), config)
     details, out_of_fold = fit_reranker(examples, list(task.parents), config, task.seed)
     weights = Weights(tensors, details)
     stand_in = Blend(weights, graph, graph.train_facts, task.parents)
@@ -47,9 +45,7 @@ def fit(task: Task, config: Config) -> Trained:
 def _collect_examples(task: Task, shortlister: Shortlister, config: Config) -> Examples:
     graph = task.graph
     valid = graph.index(graph.valid)
-    queries = sample(
-        np.unique(both_ways(graph.valid, len(graph.relations))[:, :2], axis=0), config.queries, task.seed
-    )
+    queries = sample(np.unique(both_ways(graph.valid, len(graph.relations))[:, :2], axis=0), config.queries, task.seed)
     parts = []
     for batch in track(query_batches(len(queries), len(graph.entities)), "Making shortlists"):
         shortlist = shortlister(queries[batch])
@@ -57,12 +53,6 @@ def _collect_examples(task: Task, shortlister: Shortlister, config: Config) -> E
         answered = np.isin(shortlist.rows, shortlist.rows[right])
         parts.append(Examples(shortlist.triples, shortlist.features, right).where(answered))
     if not parts:
-        return Examples(
-            graph.valid, {f"{member}.share": np.zeros(0) for member in task.parents}, np.zeros(0, bool)
-        )
-    features = {
-        name: np.concatenate([part.features.pop(name) for part in parts]) for name in list(parts[0].features)
-    }
-    return Examples(
-        np.concatenate([p.triples for p in parts]), features, np.concatenate([p.right for p in parts])
-    )
+        return Examples(graph.valid, {f"{member}.share": np.zeros(0) for member in task.parents}, np.zeros(0, bool))
+    features = {name: np.concatenate([part.features.pop(name) for part in parts]) for name in list(parts[0].features)}
+    return Examples(np.concatenate([p.triples for p in parts]), features, np.concatenate([p.right for p in parts]))

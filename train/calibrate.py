@@ -1,5 +1,7 @@
 """Fitting a model's probabilities on validation facts that it has not learned from."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from scipy import optimize
 from scipy.special import expit
@@ -26,17 +28,18 @@ MOST_LABELLED_TRIPLES = 3000
 PLACES = 50
 
 # Where fitting starts, and what a graph with no validation facts keeps: a cautious reading of the shares.
-ANSWER_PRIOR = Logistic([0, 1, 0.3, 0], -0.5)
-TRIPLE_PRIOR = Logistic([0, 0.4, 0.1, 0, 0.4, 0.1], 1.5)
-RELATION_PRIOR = Logistic([0, 0.5, 0.5, 0, 0.5, 0.5], 0.5)
+ANSWER_PRIOR = Logistic([0, 1, 0, 0], -0.1)
+TRIPLE_PRIOR = Logistic([0, 0.4, 0.1, 1] * 2, 1.5)
+RELATION_PRIOR = Logistic([0, 0.5, 0.5, 1] * 2, 0.5)
+# The least that each weight may become: a better score is never less likely, and lack of room always counts.
+ANSWER_FLOORS = [0, 0, 0, -np.inf]
+TRIPLE_FLOORS = [-np.inf, -np.inf, -np.inf, 0.5] * 2
 
 
 def calibrate(scorer: Scorer, graph: Graph, seed: int) -> Calibration:
     """`scorer` is bound to the training facts."""
     if not len(graph.valid):
-        return Calibration(
-            ANSWER_PRIOR, TRIPLE_PRIOR, RELATION_PRIOR, missed=0.1, facts=0, labelled_negatives=False
-        )
+        return Calibration(ANSWER_PRIOR, TRIPLE_PRIOR, RELATION_PRIOR, missed=0.1, facts=0, labelled_negatives=False)
     profile = Profile(scorer.facts, graph.entities)
     answer, missed = _fit_answers(scorer, graph, seed)
     triple = _fit_triples(scorer, graph, profile, seed)
@@ -59,7 +62,7 @@ def _fit_answers(scorer: Scorer, graph: Graph, seed: int) -> tuple[Logistic, flo
         )
         labels.append(valid.contains(np.column_stack([some[rows], top.entities[rows, places]])))
         missed.append(ranking.tiers[valid.answers(some)] != BEST_TIER)
-    logistic = fit_logistic(np.concatenate(features), np.concatenate(labels), ANSWER_PRIOR, rising=3)
+    logistic = fit_logistic(np.concatenate(features), np.concatenate(labels), ANSWER_PRIOR, ANSWER_FLOORS)
     return logistic, float(np.concatenate(missed).mean())
 
 
@@ -74,7 +77,7 @@ def _fit_triples(scorer: Scorer, graph: Graph, profile: Profile, seed: int) -> L
     triples, labels = np.concatenate([true, false]), np.arange(len(true) + len(false)) < len(true)
     features = triple_features(scorer, profile, triples)
     return fit_logistic(
-        features, labels, TRIPLE_PRIOR, groups=(triples[:, 1], len(graph.relations)), balanced=True
+        features, labels, TRIPLE_PRIOR, TRIPLE_FLOORS, groups=(triples[:, 1], len(graph.relations)), balanced=True
     )
 
 
@@ -85,7 +88,7 @@ def _fit_relations(scorer: Scorer, graph: Graph, profile: Profile, seed: int) ->
         shortlists.append(triples[~scorer.facts.contains(triples)][:RELATIONS_SCORED])
     triples = np.concatenate(shortlists)
     return fit_logistic(
-        triple_features(scorer, profile, triples), graph.facts.contains(triples), RELATION_PRIOR
+        triple_features(scorer, profile, triples), graph.facts.contains(triples), RELATION_PRIOR, TRIPLE_FLOORS
     )
 
 
@@ -93,13 +96,13 @@ def fit_logistic(
     features: Floats,
     labels: Bools,
     prior: Logistic,
-    rising: int = 0,
+    floors: Sequence[float] = (),
     groups: tuple[Ints, int] | None = None,
     balanced: bool = False,
 ) -> Logistic:
     """Logistic regression, drawn towards `prior` so that a handful of cases cannot make it reckless.
 
-    The first `rising` weights are kept from going negative. Each of `groups` (the rows' groups, and how
+    No weight falls below its floor. Each of `groups` (the rows' groups, and how
     many there are) gets an offset. `balanced` weighs true and false cases as if they were equally common.
     """
     if not len(labels):
@@ -107,9 +110,7 @@ def fit_logistic(
     width, (group_of, group_count) = features.shape[1], groups or (np.zeros(len(labels), int), 0)
     centre, spread = features.mean(axis=0, dtype=float), features.std(axis=0, dtype=float) + 1e-3
     inputs = np.column_stack([(features - centre) / spread, np.ones(len(labels))])
-    start = np.concatenate(
-        [prior.weights * spread, [prior.intercept + centre @ prior.weights], np.zeros(group_count)]
-    )
+    start = np.concatenate([prior.weights * spread, [prior.intercept + centre @ prior.weights], np.zeros(group_count)])
     pull = np.concatenate([np.full(width, 0.5), [0.1], np.full(group_count, 4.0)])
     counts = np.where(labels, 0.5 / labels.mean(), 0.5 / (1 - labels.mean())) if balanced else 1.0
 
@@ -117,11 +118,10 @@ def fit_logistic(
         logits = inputs @ values[: width + 1] + (values[width + 1 :][group_of] if groups else 0)
         errors, drift = counts * (expit(logits) - labels), values - start
         slopes = np.concatenate([errors @ inputs, np.bincount(group_of, errors, group_count)[:group_count]])
-        return (
-            counts * (np.logaddexp(0, logits) - labels * logits)
-        ).sum() + pull @ drift**2 / 2, slopes + pull * drift
+        return (counts * (np.logaddexp(0, logits) - labels * logits)).sum() + pull @ drift**2 / 2, slopes + pull * drift
 
-    bounds = [(0 if index < rising else None, None) for index in range(len(start))]
-    values = optimize.minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds).x
+    lowest = np.full(len(start), -np.inf)
+    lowest[: len(floors)] = floors * spread[: len(floors)]
+    values = optimize.minimize(loss, start, jac=True, method="L-BFGS-B", bounds=optimize.Bounds(lowest)).x
     weights = values[:width] / spread
     return Logistic(weights.tolist(), float(values[width] - centre @ weights), values[width + 1 :].tolist())

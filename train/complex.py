@@ -28,9 +28,7 @@ class Config(Schedule):
 PRESETS = {
     "quick": Config(epochs=3, fewest_steps=200, most_steps=1000, dimensions=64, negatives=1024, checks=4),
     "standard": Config(),
-    "full": Config(
-        epochs=60, fewest_steps=4000, most_steps=40_000, dimensions=512, negatives=8192, checks=20
-    ),
+    "full": Config(epochs=60, fewest_steps=4000, most_steps=40_000, dimensions=512, negatives=8192, checks=20),
 }
 
 
@@ -60,13 +58,10 @@ def n3(vectors: Tensor) -> Tensor:
     return (squares * (squares + 1e-12).sqrt()).sum() / len(vectors)
 
 
-def loss_of(
-    entities: Tensor, relations: Tensor, batch: Tensor, relation_weight: float, penalty: float
-) -> Tensor:
+def loss_of(entities: Tensor, relations: Tensor, batch: Tensor, relation_weight: float, penalty: float) -> Tensor:
     """`batch` indexes `entities`, all of which compete to be the tail."""
     head, relation, tail = (
-        table.index_select(0, column)
-        for table, column in zip((entities, relations, entities), batch.T, strict=True)
+        table.index_select(0, column) for table, column in zip((entities, relations, entities), batch.T, strict=True)
     )
     conjugate = torch.tensor([1.0, -1.0], device=head.device).repeat(head.shape[1] // 2)
     tail_loss = cross_entropy(product(head, relation) @ entities.T, batch[:, 2])

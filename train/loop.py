@@ -54,9 +54,7 @@ def train_with_early_stopping(
             raise LacunaError("Training diverged: the loss is not a number. Lower the learning rate.")
         if done + 1 in checks and len(validation):
             weights = snapshot()
-            mrr = rank_facts(
-                scorer(weights, graph, graph.train_facts, {}), validation, graph.facts, quietly=True
-            ).mrr
+            mrr = rank_facts(scorer(weights, graph, graph.train_facts, {}), validation, graph.facts, quietly=True).mrr
             best, best_mrr, worse = (weights, mrr, 0) if mrr > best_mrr else (best, best_mrr, worse + 1)
             if worse == schedule.patience:
                 break

@@ -13,7 +13,7 @@ from engine.kernels import CORES
 from engine.progress import track
 
 FOLDS = 3
-FEWEST_QUERIES_FOR_TREES = 150
+FEWEST_QUERIES_FOR_TREES = 60
 # Trust before any validation fact is seen, in queries' worth. Rules need the least data to be right.
 PRIOR_TRUST, PRIOR_TRUST_IN_RULES = 0.25, 4.0
 
@@ -68,7 +68,7 @@ def fit_reranker(
 ) -> tuple[dict[str, Any], OutOfFold]:
     """The details of the reranker to serve, which is fitted on all examples, and its out-of-fold stand-in."""
     has_trees = len(examples.query_starts) >= FEWEST_QUERIES_FOR_TREES
-    rounds_used = []
+    rounds_used: list[int] = []
 
     def fit(part: int, fitted: Examples, held_out: Examples | None) -> dict[str, Any]:
         shares = _mixture_shares(fitted, members)
@@ -81,9 +81,7 @@ def fit_reranker(
         return {"shares": shares, "trees": booster.model_to_string()}
 
     folds = fold_of(examples.triples)
-    by_fold = [
-        fit(fold + 1, examples.where(folds != fold), examples.where(folds == fold)) for fold in range(FOLDS)
-    ]
+    by_fold = [fit(fold + 1, examples.where(folds != fold), examples.where(folds == fold)) for fold in range(FOLDS)]
     return fit(FOLDS + 1, examples, None), OutOfFold(list(map(TreeReranker, by_fold)))
 
 
@@ -156,9 +154,7 @@ def _boost(
         "verbose": -1,
     }
     names = list(fitted.features)
-    data = lightgbm.Dataset(
-        feature_matrix(fitted.features, names), fitted.right, feature_name=names, params=parameters
-    )
+    data = lightgbm.Dataset(feature_matrix(fitted.features, names), fitted.right, feature_name=names, params=parameters)
     booster, loss = lightgbm.Booster(parameters, data), SoftmaxLoss(fitted, shares)
     if held_out:
         matrix, held_out_loss = feature_matrix(held_out.features, names), SoftmaxLoss(held_out, shares)
@@ -167,9 +163,7 @@ def _boost(
     for done in rounds:
         booster.update(fobj=loss.derivatives)
         if held_out:
-            value = booster.eval_valid(
-                lambda corrections, _: ("loss", held_out_loss.value(corrections), False)
-            )[0][2]
+            value = booster.eval_valid(lambda corrections, _: ("loss", held_out_loss.value(corrections), False))[0][2]
             if value < lowest:
                 lowest, booster.best_iteration = value, done
             if done - booster.best_iteration >= settings.patience:

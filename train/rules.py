@@ -6,18 +6,7 @@ import numpy as np
 
 from engine.arrays import Ints, int_rows, sample
 from engine.completion.scorer import Weights
-from engine.completion.signals.paths import (
-    ANY,
-    EDGE,
-    END,
-    LONGEST,
-    NODE,
-    PARENT,
-    edge_span,
-    new_tree,
-    visits,
-    walk,
-)
+from engine.completion.signals.paths import ANY, EDGE, END, LONGEST, NODE, PARENT, edge_span, new_tree, visits, walk
 from engine.graph.facts import Facts, both_ways
 from engine.kernels import across_cores, kernel
 from engine.progress import track
@@ -67,29 +56,20 @@ def _affordable_length(facts: Facts) -> int:
 
 
 def _commonest_paths(facts: Facts, examples: Ints, longest: int, most: int) -> Ints:
-    found = np.concatenate(
-        across_cores(lambda part: _joining_paths(facts, examples[part], longest), len(examples))
-    )
+    found = np.concatenate(across_cores(lambda part: _joining_paths(facts, examples[part], longest), len(examples)))
     paths, counts = np.unique(found.view(f"V{found.itemsize * LONGEST}"), return_counts=True)
     paths = int_rows(paths.view(np.int32), LONGEST)
     lengths = (paths != END).sum(axis=1)
     return paths[np.argsort(-counts / 2.0**lengths, kind="stable")[:most]]
 
 
-def _best_rules(
-    facts: Facts, relation: int, paths: Ints, starts: Ints, config: Config
-) -> dict[str, np.ndarray]:
+def _best_rules(facts: Facts, relation: int, paths: Ints, starts: Ints, config: Config) -> dict[str, np.ndarray]:
     right, cases = sum(across_cores(lambda part: _count(facts, relation, paths, starts[part]), len(starts)))  # type: ignore[misc]
     confidences = (right / (cases + config.smoothing)).astype(np.float32)
     sound = np.flatnonzero((right >= 2) & (confidences >= config.least_confidence))
     useful = sound[np.argsort(-(confidences * np.sqrt(right))[sound], kind="stable")[: config.kept]]
     best = useful[np.argsort(-confidences[useful], kind="stable")]
-    return {
-        "paths": paths[best],
-        "confidences": confidences[best],
-        "right": right[best],
-        "cases": cases[best],
-    }
+    return {"paths": paths[best], "confidences": confidences[best], "right": right[best], "cases": cases[best]}
 
 
 @kernel
@@ -120,9 +100,7 @@ def _joining_paths(facts: Facts, examples: Ints, longest: int) -> Ints:
 
 
 @kernel
-def _join(
-    facts: Facts, outward: Ints, row: int, inward: Ints, other: int, out_length: int, path: Ints
-) -> bool:
+def _join(facts: Facts, outward: Ints, row: int, inward: Ints, other: int, out_length: int, path: Ints) -> bool:
     """Write the path of two walks that meet, unless they also cross elsewhere."""
     before = inward[other, PARENT]
     while before >= 0:
@@ -133,9 +111,7 @@ def _join(
         path[step], row = facts.relations[outward[row, EDGE]], outward[row, PARENT]
     step = out_length
     while other > 0:
-        path[step] = (facts.relations[inward[other, EDGE]] + facts.relation_count) % (
-            2 * facts.relation_count
-        )
+        path[step] = (facts.relations[inward[other, EDGE]] + facts.relation_count) % (2 * facts.relation_count)
         other, step = inward[other, PARENT], step + 1
     return True
 

@@ -85,9 +85,7 @@ class _Run:
         for parent in getattr(script_of(kind), "PARENTS", ()):
             config = preset_of(parent, self._preset)
             try:
-                checkpoints[parent], scorers[parent] = self._earlier(parent, config) or self.train(
-                    parent, config
-                )
+                checkpoints[parent], scorers[parent] = self._earlier(parent, config) or self.train(parent, config)
             except NotApplicable:
                 pass
             except EncoderUnavailable as error:

@@ -46,9 +46,7 @@ PRESETS = {
 def fit(task: Task, config: Config) -> Trained:
     graph, device = task.graph, task.device.where
     if not has_text(graph.entities):
-        raise NotApplicable(
-            "The entities have no names or descriptions to read. Import them with --entities."
-        )
+        raise NotApplicable("The entities have no names or descriptions to read. Import them with --entities.")
     encoder = config.encoder or os.environ.get("LACUNA_ENCODER") or default_encoder(graph.entities)
     stored = _text_vectors(task, encoder, config.max_tokens)
     texts = torch.from_numpy(stored).float().to(device)
@@ -90,17 +88,13 @@ def _optimiser(towers: Towers, weight_decay: float) -> torch.optim.Optimizer:
     return torch.optim.AdamW(groups, fused=True)
 
 
-def _contrast(
-    batch: Tensor, queries: Tensor, candidates: Tensor, themselves: Tensor, popularity: Tensor
-) -> Tensor:
+def _contrast(batch: Tensor, queries: Tensor, candidates: Tensor, themselves: Tensor, popularity: Tensor) -> Tensor:
     """Each query picks its own tail among the batch's tails and its own head, which reads most like it."""
     heads, relations, tails = batch.T
     also_right = (tails[:, None] == tails) | ((heads[:, None] == heads) & (relations[:, None] == relations))
     of_tails = (SCALE * queries @ candidates.T).float() - popularity[tails]
     of_head = SCALE * (queries * themselves).sum(1) - popularity[heads]
-    logits = torch.cat(
-        [of_tails.masked_fill(also_right.fill_diagonal_(False), -torch.inf), of_head[:, None]], 1
-    )
+    logits = torch.cat([of_tails.masked_fill(also_right.fill_diagonal_(False), -torch.inf), of_head[:, None]], 1)
     return cross_entropy(logits, torch.arange(len(batch), device=batch.device))
 
 

@@ -34,7 +34,10 @@ def show(bench: Bench) -> None:
         **url.bound("source", source, line=None, verdict=None, page=None),
     )  # fmt: skip
     rows = {"one": _one_triple, "rows": _pasted_rows, "file": _uploaded_file}[source](bench.graph)
-    if rows is None or bench.checkpoint is None:
+    if rows is None:
+        return
+    if bench.checkpoint is None:
+        st.info("The verdicts will appear here once a model is trained.")
         return
     predictor, verdicts = bench.predictor(), _verdicts(bench, rows)
     if source == "one":
@@ -68,9 +71,7 @@ def _pasted_rows(graph: Graph) -> TripleRows | None:
     if url.get("rows"):
         st.session_state["pasted"] = url.get("rows")
     examples = (
-        graph.table(graph.train[:: max(1, len(graph.train) // 2)][:2])
-        .drop(PARTS)
-        .write_csv(include_header=False)
+        graph.table(graph.train[:: max(1, len(graph.train) // 2)][:2]).drop(PARTS).write_csv(include_header=False)
     )
     text = st.text_area(
         "One triple a row: head, relation, tail. Names or ids, separated by commas or tabs.",
@@ -116,11 +117,12 @@ def _many(predictor: Predictor, verdicts: pl.DataFrame) -> None:
     left, right = st.columns([5, 6], gap="medium")
     with left:
         counts = dict(verdicts["verdict"].value_counts().rows())
+        wanted = url.get("verdict") if url.get("verdict") in counts else None
         with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
             only = st.pills(
                 "Show only", [verdict for verdict in VERDICTS if verdict in counts], label_visibility="collapsed",
                 format_func=lambda verdict: f"{counts[verdict]:,} {verdict}",
-                **url.bound("verdict", url.get("verdict") if url.get("verdict") in counts else None, page=None),
+                **url.bound("verdict", wanted, page=None),
             )  # fmt: skip
             download_menu("verdicts", lambda: with_evidence(predictor, verdicts))
         listed = verdicts.filter(verdict=only) if only else verdicts
@@ -128,13 +130,7 @@ def _many(predictor: Predictor, verdicts: pl.DataFrame) -> None:
         page = min(max(url.integer("page", 1), 1), pages)
         shown = listed.slice((page - 1) * ROWS_A_PAGE, ROWS_A_PAGE).to_dicts()
         chosen = next((row for row in shown if str(row["line"]) == url.get("line")), shown[0])
-        row_list(
-            "Verdicts",
-            list(map(_row, shown)),
-            str(chosen["line"]),
-            lambda line: url.put(line=line),
-            height=440,
-        )
+        row_list("Verdicts", list(map(_row, shown)), str(chosen["line"]), lambda line: url.put(line=line), height=440)
         if pages > 1:
             st.pagination(pages, **url.bound("page", page, str))
     with right, st.container(border=True):
@@ -148,9 +144,7 @@ def _title(verdict: dict[str, Any]) -> str:
 def _row(verdict: dict[str, Any]) -> Row:
     probability, detail = verdict["probability"], "In the graph." if verdict["known"] else verdict["note"]
     figure = "" if probability is None or verdict["known"] else percent(probability)
-    return Row(
-        str(verdict["line"]), _title(verdict), "", detail, verdict["verdict"], figure, probability or 0
-    )
+    return Row(str(verdict["line"]), _title(verdict), "", detail, verdict["verdict"], figure, probability or 0)
 
 
 def _verdict(predictor: Predictor, verdict: dict[str, Any]) -> None:
@@ -162,29 +156,20 @@ def _verdict(predictor: Predictor, verdict: dict[str, Any]) -> None:
     if verdict["known"]:
         st.markdown(":green-badge[True] It is in the graph.")
     else:
-        badge = (
-            ":green-badge[Probably true]" if verdict["verdict"] == "true" else ":red-badge[Probably false]"
-        )
-        st.markdown(
-            f"{badge} Not in the graph. The chance that it is true: **{percent(verdict['probability'])}**"
-        )
+        badge = ":green-badge[Probably true]" if verdict["verdict"] == "true" else ":red-badge[Probably false]"
+        st.markdown(f"{badge} Not in the graph. The chance that it is true: **{percent(verdict['probability'])}**")
     graph, triple = predictor.graph, triple_of(predictor.graph, verdict)
     show_evidence(graph, triple, predictor.explain_from_both_ends(triple), verdict["known"])
     with st.container(horizontal=True):
         for entity in dict.fromkeys((triple.head, triple.tail)):
             explore_link(graph, entity)
-        url.link(
-            "complete",
-            "Other answers",
-            {part: verdict[part] for part in PARTS[:2]},
-            ":material/search_insights:",
-        )
+        url.link("complete", "Other answers", {part: verdict[part] for part in PARTS[:2]}, ":material/search_insights:")
 
 
 def _meaning(predictor: Predictor) -> str:
     calibration = predictor.calibration
     if not calibration.facts:
-        return "The percentage is a rough guess at the chance that a triple is true: the graph is too small to check it."
+        return "The percentage is a rough guess: the graph is too small to check it."
     false = (
         "the triples that the data labels false"
         if calibration.labelled_negatives

@@ -30,7 +30,9 @@ def show(bench: Bench) -> None:
     question, of_type = _question_form(bench.graph, asked)
     if question is None:
         _examples(bench.graph)
-    elif bench.checkpoint:
+    elif bench.checkpoint is None:
+        st.info("The answers will appear here once a model is trained.")
+    else:
         _answers(bench.predictor(), question, asked, of_type)
 
 
@@ -94,7 +96,7 @@ def _answers(predictor: Predictor, question: Triple, asked: str, of_type: str | 
     left, right = st.columns([5, 6], gap="medium")
     with left:
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.markdown(f"**Answers** · {known.height:,} known", width="stretch")
+            st.markdown("**Answers**" + f" · {known.height:,} known" * bool(known.height), width="stretch")
             hides_known = known.height > 0 and st.toggle(
                 "New only", **url.bound("new", bool(url.get("new")), lambda on: "1" * on)
             )
@@ -126,9 +128,7 @@ def _row(graph: Graph, answer: dict[str, Any], asked: str) -> Row:
 
 def _meaning(predictor: Predictor, asked: str) -> str:
     place = "between these two" if asked == "relation" else "here"
-    meaning = (
-        f"The percentage is the chance that an answer is right, supposing that a fact is missing {place}."
-    )
+    meaning = f"The percentage is the chance that an answer is right, supposing that a fact is missing {place}."
     if facts := predictor.calibration.facts:
         return f"{meaning} It was fitted on {counted(facts, 'held-out fact')}."
     return f"{meaning} It is a rough guess: the graph is too small to check it."
@@ -138,9 +138,7 @@ def _why(predictor: Predictor, answer: dict[str, Any], asked: str) -> None:
     graph, triple = predictor.graph, Triple(*(answer[part] for part in PARTS))
     plain(sentence(graph, triple), "lacuna-lead")
     plain(
-        "Known: it is in the graph."
-        if answer["known"]
-        else f"New, and {percent(answer['probability'])} likely.",
+        "Known: it is in the graph." if answer["known"] else f"New, and {percent(answer['probability'])} likely.",
         "lacuna-quiet",
     )
     reasons = (

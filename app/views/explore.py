@@ -37,14 +37,13 @@ def show(bench: Bench) -> None:
     with second:
         end = entity_picker(graph, "Find paths to", "to", selected=None)
     with third:
+        along = url.numbers("along", graph.relations)
         relations = st.multiselect(
             "Relations", range(len(graph.relations)), format_func=graph.relations.name, placeholder="All",
-            **url.bound("along", url.numbers("along", graph.relations), lambda chosen: list(map(graph.relations.id, chosen))),
+            **url.bound("along", along, lambda chosen: list(map(graph.relations.id, chosen))),
         )  # fmt: skip
     depth = url.integer("depth", 1) if url.integer("depth", 1) in DEPTHS else 1
-    fourth.segmented_control(
-        "Depth", DEPTHS, required=True, disabled=end is not None, **url.bound("depth", depth, str)
-    )
+    fourth.segmented_control("Depth", DEPTHS, required=True, disabled=end is not None, **url.bound("depth", depth, str))
     selected = url.number("selected", graph.entities)
     selected = centre if selected is None else selected
     left, right = st.columns([8, 3], gap="medium")
@@ -92,8 +91,7 @@ def _neighbourhood(bench: Bench, centre: int, selected: int, depth: int, relatio
             predicted |= likely_facts(bench.predictor(), entity, relations) if entity in around.drawn else {}
     markers = around.hidden[:MOST_MARKERS]
     links = [
-        (fact.head, fact.tail)
-        for fact in sorted(around.triples, key=lambda fact: fact.relation) + list(predicted)
+        (fact.head, fact.tail) for fact in sorted(around.triples, key=lambda fact: fact.relation) + list(predicted)
     ]
     links += [(group.entity, hidden_node(index)) for index, group in enumerate(markers)]
     drawing = Drawing(graph, positions := rings(centre, links), large=[centre])
@@ -111,15 +109,10 @@ def _neighbourhood(bench: Bench, centre: int, selected: int, depth: int, relatio
     with canvas:
         drawing.show("Neighbourhood", 520, selected if selected in positions else None, on_click)
         drawing.show_legend()
-        plain(
-            f"{counted(len(around.triples), 'fact')} drawn. {_hidden_in_words(graph, around.hidden)}",
-            "lacuna-quiet",
-        )
+        plain(f"{counted(len(around.triples), 'fact')} drawn. {_hidden_in_words(graph, around.hidden)}", "lacuna-quiet")
     with tools:
         download_menu(
-            "neighbourhood",
-            lambda: _facts_table(graph, around.triples, predicted),
-            "Download the drawn facts",
+            "neighbourhood", lambda: _facts_table(graph, around.triples, predicted), "Download the drawn facts"
         )
         if expanded:
             st.button(
@@ -134,10 +127,8 @@ def _neighbourhood(bench: Bench, centre: int, selected: int, depth: int, relatio
 def _hidden_in_words(graph: Graph, hidden: list[Hidden]) -> str:
     if not hidden:
         return ""
-    parts = [
-        f"{group.count:,} “{graph.relations.name(group.relation % len(graph.relations))}” at {graph.entities.name(group.entity)}"
-        for group in hidden[:3]
-    ]
+    entity, relation, count = graph.entities.name, graph.relations.name, len(graph.relations)
+    parts = [f"{group.count:,} “{relation(group.relation % count)}” at {entity(group.entity)}" for group in hidden[:3]]
     rest = f", and {sum(group.count for group in hidden[3:]):,} others" if hidden[3:] else ""
     return f"Hidden to keep it readable: {', '.join(parts)}{rest}."
 
@@ -178,20 +169,15 @@ def _paths(graph: Graph, start: int, end: int, selected: int, relations: list[in
             on_click=url.put,
             kwargs={"to": None, "selected": None},
         )
-        numbers = pl.Series(
-            "path", [number for number, path in enumerate(paths, start=1) for _ in path], pl.Int32
-        )
+        numbers = pl.Series("path", [number for number, path in enumerate(paths, start=1) for _ in path], pl.Int32)
         download_menu(
-            "paths",
-            lambda: graph.table(int_rows([f for path in paths for f in path], 3)).insert_column(0, numbers),
+            "paths", lambda: graph.table(int_rows([f for path in paths for f in path], 3)).insert_column(0, numbers)
         )
 
 
 def _entity_card(graph: Graph, entity: int, is_centre: bool, can_expand: bool) -> None:
     row = graph.entities.table.row(entity, named=True)
-    facts = list(
-        dict.fromkeys(graph.forwards(entity, *edge) for edge in zip(*edges_of(graph, entity), strict=True))
-    )
+    facts = list(dict.fromkeys(graph.forwards(entity, *edge) for edge in zip(*edges_of(graph, entity), strict=True)))
     with st.container(border=True, gap="xsmall"):
         plain(row["name"], "lacuna-lead")
         plain(" · ".join([*row["types"][:3], counted(len(facts), "fact"), row["id"]]), "lacuna-quiet")
@@ -218,9 +204,7 @@ def _first_question(graph: Graph, entity: int) -> dict[str, str]:
 
 def _similar(bench: Bench, entity: int) -> None:
     graph = bench.graph
-    similar = similar_entities(
-        graph, bench.predictor().scorer.entity_vectors() if bench.checkpoint else None, entity
-    )
+    similar = similar_entities(graph, bench.predictor().scorer.entity_vectors() if bench.checkpoint else None, entity)
     if not similar:
         return
     with st.container(horizontal=True, vertical_alignment="center"):

@@ -11,9 +11,13 @@ function options(root, data) {
   const style = getComputedStyle(root);
   const paper = style.getPropertyValue("--st-background-color");
   const font = { color: style.color, face: style.fontFamily, strokeColor: paper, strokeWidth: 4 };
+  // A large drawing is shrunk to fit, so its labels start larger.
+  const extent = (axis) => Math.max(...data.nodes.map((node) => node[axis])) - Math.min(...data.nodes.map((node) => node[axis]));
+  const shrinking = Math.max((extent("x") + 150) / (root.clientWidth || 600), (extent("y") + 100) / data.height);
+  const scale = Math.min(Math.max(0.8 * shrinking, 1), 1.5);
   return {
-    nodes: { font: { ...font, size: 16 }, borderWidthSelected: 4 },
-    edges: { font: { ...font, size: 12, align: "middle" }, smooth: false, arrows: { to: { scaleFactor: 0.5 }, from: { scaleFactor: 0.5 } } },
+    nodes: { font: { ...font, size: 16 * scale }, borderWidthSelected: 4 },
+    edges: { font: { ...font, size: 13 * scale, align: "middle" }, smooth: false, arrows: { to: { scaleFactor: 0.5 }, from: { scaleFactor: 0.5 } } },
     physics: false,
     layout: { improvedLayout: false },
     interaction: { hover: true, zoomView: data.zoom, dragView: data.zoom, selectConnectedEdges: false, tooltipDelay: 150 },
@@ -35,7 +39,7 @@ export default function ({ parentElement, data, setTriggerValue }) {
       network.setData({ nodes: data.nodes.map(withTooltip), edges: data.edges.map(withTooltip) });
       network.fit({ maxZoomLevel: 1.1 });
     }
-    network.selectNodes(data.selected === null ? [] : [data.selected]);
+    network.selectNodes(data.selected === null ? [] : [data.selected], false);
     network.off("click");
     network.on("click", ({ nodes }) => nodes.length && setTriggerValue("clicked", { node: nodes[0] }));
     network.off("resize");

@@ -68,7 +68,9 @@ class Drawing:
                 color=FACT,
             )
 
-    def add_prediction(self, triple: Triple, probability: float | None = None, bend: float = 0.15) -> None:
+    def add_prediction(self, triple: Triple, probability: float | None = None) -> None:
+        """Drawn dashed, and bent where the two entities are joined already."""
+        is_joined = any({edge["from"], edge["to"]} == {triple.head, triple.tail} for edge in self._network.edges)
         label = _relation_label(self._graph.relations.name(triple.relation))
         self._network.add_edge(
             triple.head,
@@ -78,7 +80,7 @@ class Drawing:
             color=PREDICTED,
             dashes=[7, 6],
             width=2,
-            smooth={"enabled": True, "type": "curvedCW", "roundness": bend},
+            smooth={"enabled": is_joined, "type": "curvedCW", "roundness": 0.2},
         )
 
     def add_hidden(self, groups: Sequence[Hidden]) -> None:
@@ -99,11 +101,7 @@ class Drawing:
             self._network.add_edge(*ends, label=_relation_label(relation), color=FACT)
 
     def show(
-        self,
-        label: str,
-        height: int,
-        selected: int | None = None,
-        on_click: Callable[[int], None] | None = None,
+        self, label: str, height: int, selected: int | None = None, on_click: Callable[[int], None] | None = None
     ) -> None:
         key = f"canvas:{label}"
         nodes, edges, *_ = self._network.get_network_data()

@@ -17,10 +17,5 @@ def download_menu(name: str, table: Callable[[], pl.DataFrame], label: str = "Do
         for ending, text in LABELS.items():
             content = partial(lambda write: write(table()), FORMATS[ending])
             st.download_button(
-                text,
-                content,
-                name + ending,
-                key=f"download:{name}{ending}",
-                on_click="ignore",
-                type="tertiary",
+                text, content, name + ending, key=f"download:{name}{ending}", on_click="ignore", type="tertiary"
             )

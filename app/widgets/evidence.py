@@ -23,9 +23,7 @@ def show_evidence(graph: Graph, triple: Triple, reasons: Sequence[Reason], is_kn
         st.html("".join(_as_html(graph, reason) for reason in rules + remarks))
     else:
         basis = (
-            "This fact is in the graph."
-            if is_known
-            else "The figure rests on what the model has learned in general."
+            "This fact is in the graph." if is_known else "The figure rests on what the model has learned in general."
         )
         st.caption(f"No rule of this model supports it. {basis}")
         if remarks:
@@ -34,15 +32,14 @@ def show_evidence(graph: Graph, triple: Triple, reasons: Sequence[Reason], is_kn
 
 def _draw(graph: Graph, triple: Triple, rules: Sequence[Reason], is_known: bool) -> None:
     """Each rule's first path, and then further ones while there is room."""
-    paths = ([rule.paths[0] for rule in rules] + [path for rule in rules for path in rule.paths[1:]])[
-        :PATHS_DRAWN
-    ]
+    paths = ([rule.paths[0] for rule in rules] + [path for rule in rules for path in rule.paths[1:]])[:PATHS_DRAWN]
     positions = lanes(triple.head, triple.tail, paths)
     drawing = Drawing(graph, positions, large=(triple.head, triple.tail))
     drawing.add_facts([fact for path in paths for fact in path] + [triple] * is_known)
     if not is_known:
-        drawing.add_prediction(triple, bend=0.2)
-    drawing.show("Evidence", height=int(150 + 0.75 * max(y for _, y in positions.values())))
+        drawing.add_prediction(triple)
+    heights = [y for _, y in positions.values()]
+    drawing.show("Evidence", height=int(110 + 0.7 * (max(heights) - min(heights))))
 
 
 def _as_html(graph: Graph, reason: Reason) -> str:
@@ -50,9 +47,7 @@ def _as_html(graph: Graph, reason: Reason) -> str:
     if reason.paths:
         notes.append("Here: " + "; ".join(sentence(graph, fact) for fact in reason.paths[0]))
     if reason.cases:
-        notes.append(
-            f"Right in {reason.right:,} of {reason.cases:,} cases checked ({reason.right / reason.cases:.0%})"
-        )
+        notes.append(f"Right in {reason.right:,} of {reason.cases:,} cases checked ({reason.right / reason.cases:.0%})")
     lines = "".join(f"<small>{html.escape(note)}</small>" for note in notes)
     return f'<div class="lacuna-reason">{html.escape(reason.sentence)}{lines}</div>'
 

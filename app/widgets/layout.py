@@ -9,7 +9,7 @@ from engine.graph.graph import Triple
 
 Position = tuple[float, float]
 
-RING_GAP, NODE_GAP = 190, 62
+RING_GAP, NODE_GAP, LANE_GAP = 190, 62, 75
 WIDENING = 1.35  # screens are wider than they are high, and so are labels
 
 
@@ -29,24 +29,26 @@ def rings(centre: int, links: Iterable[tuple[int, int]]) -> dict[int, Position]:
     stagger = {leaf: 0.3 * (place % 2) * (len(leaves) > 14) for place, leaf in enumerate(leaves)}
     radii = {node: gap * (depth + stagger.get(node, 0)) for node, depth in depths.items()}
     return {
-        node: (WIDENING * radii[node] * math.cos(angles[node]), radii[node] * math.sin(angles[node]))
-        for node in tree
+        node: (WIDENING * radii[node] * math.cos(angles[node]), radii[node] * math.sin(angles[node])) for node in tree
     }
 
 
 def lanes(start: int, end: int, paths: Sequence[Sequence[Triple]]) -> dict[int, Position]:
-    """The two ends left and right, and each path between them in a lane of its own, below the direct line."""
+    """The two ends left and right. Paths take lanes above and below in turn, the longer ones further out.
+
+    A path that touches only one end is a fact about it, and goes outermost.
+    """
     width = max(420, 170 * max(map(len, paths), default=1))
     positions: dict[int, Position] = {start: (0, 0), end: (width, 0)}
+    routes = [nx.Graph([(fact.head, fact.tail) for fact in path]) for path in paths]
     lane = 0
-    for path in paths:
-        steps = nx.Graph([(fact.head, fact.tail) for fact in path])
-        origin = start if start in steps else end
-        distances = nx.single_source_shortest_path_length(steps, origin)
+    for route in sorted(routes, key=lambda route: (start not in route or end not in route, len(route))):
+        origin = start if start in route else end
+        distances = nx.single_source_shortest_path_length(route, origin)
+        span = distances[end] if start in route and end in route else 5
         new = [node for node in distances if node not in positions]
-        lane += bool(new)
-        span = distances[end] if start in steps and end in steps else 3
         for node in new:
-            along = distances[node] / span
-            positions[node] = (width * (along if origin == start else 1 - along), 75 * lane)
+            along = distances[node] / span if origin == start else 1 - distances[node] / span
+            positions[node] = (width * along, LANE_GAP * (lane // 2 + 1) * (1 if lane % 2 else -1))
+        lane += bool(new)
     return positions

@@ -45,7 +45,9 @@ def _matches(graph: Graph, text: str) -> list[Row]:
     """Namesakes show their ids as well."""
     rows = [entity_row(graph, entity) for entity in graph.entity_finder.search(text)]
     titles = Counter(row.title for row in rows)
-    return [replace(row, tag=f"{row.tag} {row.id}".strip()) if titles[row.title] > 1 else row for row in rows]
+    return [
+        replace(row, tag=" · ".join(filter(None, (row.tag, row.id)))) if titles[row.title] > 1 else row for row in rows
+    ]
 
 
 def relation_picker(graph: Graph, head: int | None, tail: int | None, **also: None) -> int | None:
@@ -63,10 +65,7 @@ def relation_picker(graph: Graph, head: int | None, tail: int | None, **also: No
         format_func=label,
         placeholder="Choose a relation",
         **url.bound(
-            "relation",
-            url.number("relation", relations),
-            lambda r: None if r is None else relations.id(r),
-            **also,
+            "relation", url.number("relation", relations), lambda r: None if r is None else relations.id(r), **also
         ),
     )
 

@@ -1,11 +1,12 @@
 """Choosing the graph and the model."""
 
+from typing import Any
+
 import streamlit as st
 
 from app import resources, url
 from app.bench import Bench
 from app.resources import workspace
-from app.widgets.component import add_styles
 from app.widgets.text import counted, escape
 from engine.completion.registry import KINDS
 from engine.errors import LacunaError
@@ -13,7 +14,6 @@ from engine.workspace.checkpoints import Checkpoint
 
 
 def choose_bench() -> Bench:
-    add_styles()
     name = _choose_graph()
     folder = workspace.graph_folder(name)
     graph = resources.graph_in(folder)
@@ -34,13 +34,8 @@ def _choose_graph() -> str:
         url.put(**st.session_state.get("chosen", {"graph": resources.default_graph_name()}))
     names, name = workspace.graph_names(), url.get("graph")
     st.session_state["chosen"] = {key: url.get(key) for key in url.KEPT_BETWEEN_PAGES}
-    st.sidebar.selectbox(
-        "Graph",
-        names,
-        **url.bound(
-            "graph", name if name in names else None, **dict.fromkeys(set(st.query_params) - {"graph"})
-        ),
-    )
+    everything_else: dict[str, Any] = dict.fromkeys(set(st.query_params) - {"graph"})
+    st.sidebar.selectbox("Graph", names, **url.bound("graph", name if name in names else None, **everything_else))
     if name not in names:
         raise LacunaError(f"This workspace has no graph called “{name}”. Choose one in the sidebar.")
     return name
@@ -56,6 +51,7 @@ def _choose_model(name: str) -> Checkpoint | None:
     st.sidebar.selectbox("Model", list(newest), **url.bound("model", kind))
     summary = KINDS[kind].summary
     if test := newest[kind].manifest.metrics.get("test"):
-        summary += f" On held-out facts its first answer was right {test['hits@1']:.0%} of the time, and one of its first ten {test['hits@10']:.0%}."
+        summary += f" On held-out facts its first answer was right {test['hits@1']:.0%} of the time,"
+        summary += f" and one of its first ten {test['hits@10']:.0%}."
     st.sidebar.caption(summary)
     return newest[kind]

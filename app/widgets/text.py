@@ -51,6 +51,6 @@ def detail(graph: Graph, entity: int) -> str:
     return " · ".join(
         f"{relation_name(relation)} {name(tail)}"
         if head == entity
-        else f"{name(head)} {relation_name(relation)} it"
+        else f"{name(head)} {relation_name(relation)} {name(tail)}"
         for head, relation, tail in facts
     )

@@ -8,48 +8,42 @@ from app.widgets.text import escape
 from engine.completion.registry import DEFAULT_KIND
 from engine.workspace.jobs import latest_job, start_job
 
+NO_MODEL = "This graph has no model yet. Training takes seconds on a small graph, and minutes on a large one."
+STALE = "The graph has changed since this model was trained. It cannot answer about what is new."
+WAITING = (
+    "The text model waits for a download, so answers and similar entities do not use the meaning of names and "
+    "descriptions. Everything else works."
+)
+
 
 def training_status(bench: Bench) -> None:
     job, checkpoint = latest_job(workspace), bench.checkpoint
     if job and job.is_active and job.graph == bench.name:
         _progress(bench.name, len(workspace.checkpoints(bench.name)))
-    elif job and job.state == "failed" and job.graph == bench.name and not _is_superseded(bench, job.started):
+    elif job and job.state == "failed" and job.graph == bench.name and not _is_trained_since(bench, job.started):
         _offer(bench, f"Training stopped. {job.error}", "Train again")
     elif checkpoint is None:
-        _offer(
-            bench,
-            "This graph has no model yet. Training takes seconds on a small graph, and minutes on a large one.",
-            "Train",
-        )
+        _offer(bench, NO_MODEL, "Train")
     elif checkpoint.is_stale(bench.graph):
-        _offer(
-            bench,
-            "The graph has changed since this model was trained. It cannot answer about what is new.",
-            "Train again",
-        )
+        _offer(bench, STALE, "Train again")
     elif checkpoint.manifest.waiting:
-        waiting = "The text model waits for a download, so answers do not use the meaning of names and descriptions."
-        _offer(
-            bench, f"{waiting} Everything else works. {' '.join(checkpoint.manifest.waiting)}", "Try again"
-        )
+        _offer(bench, WAITING, "Try again", detail=" ".join(checkpoint.manifest.waiting))
 
 
-def _is_superseded(bench: Bench, started: float) -> bool:
-    """Whether the default model has been trained since, from a terminal."""
-    return any(
-        c.manifest.kind == DEFAULT_KIND and c.folder.stat().st_mtime > started
-        for c in workspace.checkpoints(bench.name)
-    )
+def _is_trained_since(bench: Bench, moment: float) -> bool:
+    defaults = [c for c in workspace.checkpoints(bench.name) if c.manifest.kind == DEFAULT_KIND]
+    return any(checkpoint.folder.stat().st_mtime > moment for checkpoint in defaults)
 
 
-def _offer(bench: Bench, message: str, action: str) -> None:
+def _offer(bench: Bench, message: str, action: str, detail: str = "") -> None:
     with st.container(border=True, horizontal=True, vertical_alignment="center"):
-        st.markdown(escape(message), width="stretch")
-        if not workspace.read_only:
-            preset = bench.checkpoint.manifest.preset if bench.checkpoint else "standard"
-            st.button(
-                action, type="primary", on_click=start_job, args=(workspace, bench.name, DEFAULT_KIND, preset)
-            )
+        st.markdown(escape(message), width="stretch", help=escape(detail) or None)
+        is_accepted = not workspace.read_only and st.button(action, type="primary")
+    if is_accepted:
+        start_job(
+            workspace, bench.name, DEFAULT_KIND, bench.checkpoint.manifest.preset if bench.checkpoint else "standard"
+        )
+        st.rerun()
 
 
 @st.fragment(run_every=0.7)

@@ -1,6 +1,7 @@
 """From scores to probabilities. `train.calibrate` fits the weights on validation facts."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from scipy.special import expit
@@ -12,7 +13,7 @@ from engine.graph.facts import both_ways
 from engine.graph.profile import Profile
 
 RELATIONS_SCORED = 12  # when the relation is asked; the others fit the two entities worse
-UNUSUAL = 0.02  # below this share of comparable entities, a query is unlikely to have an answer at all
+ENOUGH_ROOM = 0.03  # validation facts rarely pose a query with less, so there the fit overstates the chances
 
 
 @dataclass(frozen=True)
@@ -36,20 +37,20 @@ class Calibration:
     labelled_negatives: bool  # whether the false triples were the data's own
 
     @classmethod
-    def from_json(cls, content: dict) -> "Calibration":
-        return cls(**content | {name: Logistic(**content[name]) for name in ("answer", "triple", "relation")})
+    def from_json(cls, content: dict[str, Any]) -> "Calibration":
+        fits: dict[str, Any] = {name: Logistic(**content[name]) for name in ("answer", "triple", "relation")}
+        return cls(**content | fits)
 
-    def of_answers(self, top: Top, totals: dict[int, Floats], known: Ints) -> Floats:
+    def of_answers(self, top: Top, totals: dict[int, Floats], known: Ints, room: Floats) -> Floats:
         """Queries by places. A probability never rises further down the list."""
         best = self.answer(answer_features(top.scores, totals[BEST_TIER], known))
         lower = self.missed * np.exp(np.minimum(top.scores - totals[LOWER_TIER][:, None], 0))
-        return np.minimum.accumulate(
-            np.select([top.tiers == BEST_TIER, top.tiers == LOWER_TIER], [best, lower]), axis=1
-        )
+        chances = np.select([top.tiers == BEST_TIER, top.tiers == LOWER_TIER], [best, lower])
+        return np.minimum.accumulate(chances, axis=1) * np.minimum(room / ENOUGH_ROOM, 1)[:, None]
 
 
 def answer_features(scores: Floats, log_totals: Floats, known: Ints) -> Floats:
-    """Queries by places by: the score, the log of its share, how far it crowds out all others, and the known answers."""
+    """For each place: the score, the log of its share, its lead over all others, and the known answers' count."""
     scores = np.maximum(scores, -1e4)
     shares = np.minimum(scores - log_totals[:, None], 0)
     dominance = -np.log1p(1e-3 - np.exp(shares))
@@ -58,29 +59,16 @@ def answer_features(scores: Floats, log_totals: Floats, known: Ints) -> Floats:
 
 
 def triple_features(scorer: Scorer, profile: Profile, triples: Ints) -> Floats:
-    """Each read from both ends: the score, the log of its share, and how well the relation suits the entity."""
+    """Each read from both ends: the score, the log of its share, and the profile's fit and room."""
     cases = both_ways(triples, scorer.facts.relation_count)
     scores, totals = scorer.standings(cases)
     shares = scores - np.logaddexp(scores, totals)
-    each_end = np.stack([scores, shares, np.log(profile.fit(cases))], axis=1)
+    each_end = np.stack([scores, shares, np.log(profile.fit(cases)), np.log(profile.room(cases))], axis=1)
     return np.concatenate([each_end[: len(triples)], each_end[len(triples) :]], axis=1)
 
 
 def relation_candidates(profile: Profile, head: int, tail: int) -> Ints:
     """Triples that join the two by every relation, the one that suits both ends best first."""
     count = len(profile.users) // 2
-    fits = (
-        profile.fit_of_all(head)[:count]
-        * profile.fit_of_all(tail)[count:]
-        / np.sqrt(profile.users[:count] + 1)
-    )
+    fits = profile.fit_of_all(head)[:count] * profile.fit_of_all(tail)[count:] / np.sqrt(profile.users[:count] + 1)
     return int_rows([(head, relation, tail) for relation in np.argsort(-fits, kind="stable")], 3)
-
-
-def room_for_an_answer(profile: Profile, queries: Ints, known: Ints) -> Floats:
-    """A factor on the probabilities: 1, unless the query is unlike those that validation facts pose.
-
-    Validation facts only pose queries that have an answer. A city's currency, or a second capital, has none.
-    """
-    usual = np.where(known > 0, profile.several_answers[queries[:, 1]], profile.lift(queries) / 5)
-    return np.minimum(usual / UNUSUAL, 1)

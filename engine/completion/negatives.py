@@ -17,19 +17,12 @@ def plausible_negatives(graph: Graph, triples: Ints, seed: int) -> Ints:
     rng, facts = np.random.default_rng(seed), graph.facts
     peers = facts.relation_usage().T.tocsr()  # for each relation, the entities that it starts from
     types = graph.entities.main_types.rank("dense").to_numpy().astype(np.int64)
-    by_type, type_starts = (
-        np.argsort(types, kind="stable"),
-        np.concatenate([[0], np.cumsum(np.bincount(types))]),
-    )
+    by_type, type_starts = (np.argsort(types, kind="stable"), np.concatenate([[0], np.cumsum(np.bincount(types))]))
     found = [triples[:0]]
     for attempt in range(2 * ATTEMPTS):
         rows, ends = np.arange(len(triples)), rng.choice([0, 2], len(triples))
         if attempt < ATTEMPTS:
-            pools, starts, members = (
-                triples[:, 1] + facts.relation_count * (ends == 2),
-                peers.indptr,
-                peers.indices,
-            )
+            pools, starts, members = (triples[:, 1] + facts.relation_count * (ends == 2), peers.indptr, peers.indices)
         else:
             pools, starts, members = types[triples[rows, ends]], type_starts, by_type
         swapped = triples.copy()

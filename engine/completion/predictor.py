@@ -4,13 +4,7 @@ import numpy as np
 import polars as pl
 
 from engine.arrays import Bools, Floats, Ints, int_rows
-from engine.completion.calibration import (
-    RELATIONS_SCORED,
-    Calibration,
-    relation_candidates,
-    room_for_an_answer,
-    triple_features,
-)
+from engine.completion.calibration import RELATIONS_SCORED, Calibration, relation_candidates, triple_features
 from engine.completion.ranking import BEST_TIER, LOWER_TIER, UNKNOWN_TO_MODEL, query_batches
 from engine.completion.scorer import Reason, Scorer
 from engine.completion.translated import Vocabulary
@@ -30,9 +24,7 @@ class Predictor:
         self.graph, self.facts = scorer.graph, scorer.facts
         self._profile = Profile(self.facts, self.graph.entities)
 
-    def answer(
-        self, questions: Ints, top: int, with_known: bool = False, of_type: str | None = None
-    ) -> pl.DataFrame:
+    def answer(self, questions: Ints, top: int, with_known: bool = False, of_type: str | None = None) -> pl.DataFrame:
         """The best new answers to triples with one part `ASKED`, after the known ones if those are wanted.
 
         Columns: question (its row), rank, head, relation, tail, probability, score and known.
@@ -80,9 +72,7 @@ class Predictor:
     ) -> list[pl.DataFrame]:
         backwards = questions[numbers, 0] == ASKED
         turned = np.where(
-            backwards[:, None],
-            reversed_triples(questions[numbers], self.facts.relation_count),
-            questions[numbers],
+            backwards[:, None], reversed_triples(questions[numbers], self.facts.relation_count), questions[numbers]
         )
         queries = int_rows(turned[:, :2], 2)
 
@@ -98,34 +88,27 @@ class Predictor:
             tables.append(table(rows[wanted], entities[wanted], np.ones(len(rows))[wanted], None))
         answerable = np.flatnonzero(self.vocabulary.knows(queries))
         for batch in track(query_batches(len(answerable), self.facts.entity_count), "Answering"):
-            rows, *answers = self._new_answers(queries[answerable[batch]], top, allowed)
-            tables.append(table(answerable[batch][rows], *answers))
+            rows, entities, probabilities, scores = self._new_answers(queries[answerable[batch]], top, allowed)
+            tables.append(table(answerable[batch][rows], entities, probabilities, scores))
         return tables
 
-    def _new_answers(
-        self, queries: Ints, top: int, allowed: Bools | None
-    ) -> tuple[Ints, Ints, Floats, Floats]:
+    def _new_answers(self, queries: Ints, top: int, allowed: Bools | None) -> tuple[Ints, Ints, Floats, Floats]:
         ranking = self.scorer.rank(queries).leave_out(self.facts, queries)
         totals = {tier: ranking.log_totals(tier) for tier in (BEST_TIER, LOWER_TIER)}
         if allowed is not None:
             ranking.keep_only(allowed)
         best, known = ranking.top(top), self.facts.answer_counts(queries)
-        probabilities = self.calibration.of_answers(best, totals, known)
-        probabilities *= room_for_an_answer(self._profile, queries, known)[:, None]
+        probabilities = self.calibration.of_answers(best, totals, known, self._profile.room(queries))
         listed = np.nonzero(best.tiers < UNKNOWN_TO_MODEL)
         return listed[0], best.entities[listed], probabilities[listed], best.scores[listed]
 
-    def _relation_answers(
-        self, questions: Ints, numbers: Ints, top: int, with_known: bool
-    ) -> list[pl.DataFrame]:
+    def _relation_answers(self, questions: Ints, numbers: Ints, top: int, with_known: bool) -> list[pl.DataFrame]:
         tables, shortlists = [], []
         for number in numbers:
             triples = relation_candidates(self._profile, *questions[number, [0, 2]])
             known = self.facts.contains(triples)
             if with_known:
-                tables.append(
-                    _answer_table(np.full(known.sum(), number), triples[known], np.ones(known.sum()), None)
-                )
+                tables.append(_answer_table(np.full(known.sum(), number), triples[known], np.ones(known.sum()), None))
             shortlists.append(triples[~known & self.vocabulary.knows(triples)][: max(top, RELATIONS_SCORED)])
         if shortlists:
             triples, owners = np.concatenate(shortlists), np.repeat(numbers, list(map(len, shortlists)))
@@ -139,9 +122,7 @@ class Predictor:
         return tables
 
 
-def _answer_table(
-    questions: Ints, triples: Ints, probabilities: Floats, scores: Floats | None
-) -> pl.DataFrame:
+def _answer_table(questions: Ints, triples: Ints, probabilities: Floats, scores: Floats | None) -> pl.DataFrame:
     """Known answers come without scores."""
     table = pl.DataFrame({
         "question": questions.astype(np.int64),

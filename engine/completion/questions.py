@@ -37,12 +37,12 @@ def resolve(graph: Graph, rows: TripleRows, questions: bool) -> Resolved:
     triples, notes = [], []
     for head, relation, tail, problem in rows.rows.select(*PARTS, "problem").iter_rows():
         if problem:
-            triples.append((0, 0, 0))
+            triples.append([0, 0, 0])
             notes.append(f"The row has {problem}.")
             continue
-        numbers, remarks = zip(entities[head], relations[relation], entities[tail], strict=True)
-        triples.append(numbers)
-        notes.append(" ".join(filter(None, remarks)))
+        found = entities[head], relations[relation], entities[tail]
+        triples.append(numbers := [number for number, _ in found])
+        notes.append(" ".join(remark for _, remark in found if remark))
         if questions and numbers.count(ASKED) != 1:
             notes[-1] = "Put ? in exactly one of head, relation and tail."
     return Resolved(int_rows(triples, 3), notes)
@@ -65,11 +65,7 @@ class _Names(dict[str, tuple[int, str]]):
 
 
 def predict(
-    predictor: Predictor,
-    rows: TripleRows,
-    top: int = 10,
-    with_known: bool = False,
-    of_type: str | None = None,
+    predictor: Predictor, rows: TripleRows, top: int = 10, with_known: bool = False, of_type: str | None = None
 ) -> tuple[pl.DataFrame, list[Problem]]:
     """The answers to each distinct question, and the rows that could not be asked."""
     graph = predictor.graph
@@ -80,9 +76,7 @@ def predict(
     for row in resolved.usable[~predictor.covers(resolved.triples[resolved.usable])]:
         resolved.notes[row] = NEWER_THAN_MODEL
     problems = [
-        Problem(rows.source, line, note)
-        for line, note in zip(rows.rows["line"], resolved.notes, strict=True)
-        if note
+        Problem(rows.source, line, note) for line, note in zip(rows.rows["line"], resolved.notes, strict=True) if note
     ]
     questions = int_rows(list(dict.fromkeys(map(tuple, resolved.triples[resolved.usable].tolist()))), 3)
     return answer_table(graph, questions, predictor.answer(questions, top, with_known, of_type)), problems
@@ -92,9 +86,7 @@ def answer_table(graph: Graph, questions: Ints, answers: pl.DataFrame) -> pl.Dat
     """`Predictor.answer`'s table with ids and names in place of numbers."""
     triples = answers.select(PARTS).to_numpy()
     named = graph.table(triples)
-    asked = pl.Series("asked", PARTS).gather(
-        (questions == ASKED).argmax(axis=1)[answers["question"].to_numpy()]
-    )
+    asked = pl.Series("asked", PARTS).gather((questions == ASKED).argmax(axis=1)[answers["question"].to_numpy()])
     figures = answers.select("rank", pl.col("probability", "score").round_sig_figs(5))
     known = pl.Series("known", graph.facts.contains(triples))
     return named.select(PARTS).hstack([asked, *figures, known, *named.drop(PARTS)])
@@ -134,9 +126,7 @@ def with_evidence(predictor: Predictor, verdicts: pl.DataFrame) -> pl.DataFrame:
 
     def in_words(row: Mapping[str, Any]) -> str:
         reasons = [] if row["note"] else predictor.explain_from_both_ends(triple_of(predictor.graph, row))
-        return " ".join(
-            r.sentence + (f" ({r.right:,} of {r.cases:,} cases)" if r.cases else "") for r in reasons[:2]
-        )
+        return " ".join(r.sentence + (f" ({r.right:,} of {r.cases:,} cases)" if r.cases else "") for r in reasons[:2])
 
     evidence = [in_words(row) for row in track(verdicts.to_dicts(), "Gathering evidence")]
     return verdicts.with_columns(evidence=pl.Series(evidence, dtype=pl.String))

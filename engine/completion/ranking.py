@@ -111,9 +111,7 @@ def _top(scores: Floats, tiers: Tiers, out: Ints) -> None:
             place = size - 1
             while place > 0:
                 rival = best[place - 1]
-                if tier[rival] < tier[entity] or (
-                    tier[rival] == tier[entity] and score[rival] >= score[entity]
-                ):
+                if tier[rival] < tier[entity] or (tier[rival] == tier[entity] and score[rival] >= score[entity]):
                     break
                 best[place] = rival
                 place -= 1

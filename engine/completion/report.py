@@ -17,12 +17,8 @@ def evaluate(predictor: Predictor) -> dict[str, Any]:
     """`predictor` must be loaded with `train_only`, and trained on this very graph."""
     graph = predictor.graph
     if not len(graph.test):
-        cause = (
-            "it was imported without a test file" if len(graph.valid) else "there is too little to evaluate"
-        )
-        raise LacunaError(
-            f"The graph has no test facts: {cause}. Import it with more facts, or with a test file."
-        )
+        cause = "it was imported without a test file" if len(graph.valid) else "there is too little to evaluate"
+        raise LacunaError(f"The graph has no test facts: {cause}. Import it with more facts, or with a test file.")
     true, false, source = graph.test, graph.test_false, "the data's own"
     if not len(false):
         true = sample(graph.test, MOST_CORRUPTED)

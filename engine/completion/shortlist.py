@@ -31,13 +31,12 @@ class Shortlister:
     def __init__(self, weights: Weights, graph: Graph, facts: Facts, members: Mapping[str, Scorer]) -> None:
         self._facts, self._members = facts, members
         self._profile = Profile(facts, graph.entities)
+        relations = np.arange(2 * facts.relation_count)
+        self._several_answers = self._profile.more_answers(relations, np.ones_like(relations))
         self._degrees = facts.degrees
         self._adjacency = facts.adjacency()
         self.mentions = Mentions(weights.tensors) if "names.data" in weights.tensors else None
-        self._sources: dict[str, Scorer | Mentions] = {
-            **members,
-            **({"words": self.mentions} if self.mentions else {}),
-        }
+        self._sources: dict[str, Scorer | Mentions] = {**members, **({"words": self.mentions} if self.mentions else {})}
 
     def __call__(self, queries: Ints, asked: QueryBatch | None = None) -> Shortlist:
         """Triples in `asked` get features too. They are never shortlisted for being asked about."""
@@ -58,10 +57,7 @@ class Shortlister:
         rows, candidates = np.nonzero(nominated)
         size = len(rows)
         if asked:
-            rows, candidates = (
-                np.concatenate([rows, asked.rows]),
-                np.concatenate([candidates, asked.candidates]),
-            )
+            rows, candidates = (np.concatenate([rows, asked.rows]), np.concatenate([candidates, asked.candidates]))
         triples = int_rows(np.column_stack([queries[rows], candidates]), 3)
 
         features = self._graph_features(queries, rows, triples)
@@ -69,14 +65,10 @@ class Shortlister:
             features[name] = values = signal.values[rows, candidates]
             if name in leaders:
                 features[f"{name}.gap"] = np.nan_to_num(leaders[name][rows, 0] - values, neginf=0)
-                features[f"{name}.rank"] = (leaders[name][rows] > values[:, None]).sum(
-                    axis=1, dtype=np.float32
-                )
+                features[f"{name}.rank"] = (leaders[name][rows] > values[:, None]).sum(axis=1, dtype=np.float32)
         member_scores = {member: signals[f"{member}.score"].values for member in self._members}
         for member, scores in member_scores.items():
-            features[f"{member}.share"] = (
-                features[f"{member}.score"] - Ranking(scores, tiers).log_totals()[rows]
-            )
+            features[f"{member}.share"] = features[f"{member}.score"] - Ranking(scores, tiers).log_totals()[rows]
         for source, scorer in self._sources.items():
             features |= {f"{source}.{name}": values for name, values in scorer.features(triples).items()}
         return Shortlist(rows, triples, features, size, member_scores)
@@ -91,8 +83,8 @@ class Shortlister:
             "known_answers": self._facts.answer_counts(queries)[rows],
             "candidate_uses": self._facts.answer_counts(backwards),
             "candidate_fit": self._profile.fit(backwards),
-            "several_answers": self._profile.several_answers[relations],
-            "several_askers": self._profile.several_answers[backwards[:, 1]],
+            "several_answers": self._several_answers[relations],
+            "several_askers": self._several_answers[backwards[:, 1]],
             "links": self._adjacency[queries[:, 0]].toarray()[rows, candidates],
             "itself": entities == candidates,
         }

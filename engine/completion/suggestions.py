@@ -12,19 +12,26 @@ RELATIONS_ASKED = 8
 LEAST_PROBABILITY = 0.3
 
 
-def likely_facts(
-    predictor: Predictor, entity: int, relations: list[int], most: int = 6
-) -> dict[Triple, float]:
-    """New facts about an entity with their probabilities, along `relations` or else those that suit it."""
+def likely_facts(predictor: Predictor, entity: int, relations: list[int], most: int = 6) -> dict[Triple, float]:
+    """New facts about an entity, along `relations` or else those that suit it.
+
+    Nobody has said that a fact is missing here, so each must be a likely answer when asked from either
+    end, and gets the lower of its two probabilities.
+    """
     count = len(predictor.graph.relations)
     fits = predictor.graph.profile.fit_of_all(entity)
     suited = [r for r in np.argsort(-fits, kind="stable") if not relations or r % count in relations]
-    questions = [
-        (entity, r, ASKED) if r < count else (ASKED, r - count, entity) for r in suited[:RELATIONS_ASKED]
-    ]
-    answers = predictor.answer(int_rows(questions, 3), top=2).sort("probability", descending=True)
-    likely = answers.filter(answers["probability"] >= LEAST_PROBABILITY).head(most)
-    return {Triple(*row[:3]): row[3] for row in likely.select(*PARTS, "probability").rows()}
+    questions = [(entity, r, ASKED) if r < count else (ASKED, r - count, entity) for r in suited[:RELATIONS_ASKED]]
+    outward = _likely_answers(predictor, questions)
+    inward = _likely_answers(predictor, [(ASKED, r, t) if h == entity else (h, r, ASKED) for h, r, t in outward])
+    agreed = {triple: min(outward[triple], inward[triple]) for triple in outward if triple in inward}
+    return dict(sorted(agreed.items(), key=lambda item: -item[1])[:most])
+
+
+def _likely_answers(predictor: Predictor, questions: list[tuple[int, int, int]]) -> dict[Triple, float]:
+    answers = predictor.answer(int_rows(questions, 3), top=4)
+    rows = answers.select(*PARTS, "probability").rows()
+    return {Triple(*row[:3]): row[3] for row in rows if row[3] >= LEAST_PROBABILITY}
 
 
 def similar_entities(graph: Graph, vectors: Floats | None, entity: int, most: int = 8) -> dict[int, float]:
@@ -32,17 +39,11 @@ def similar_entities(graph: Graph, vectors: Floats | None, entity: int, most: in
     cosines = vectors @ vectors[entity] if vectors is not None else _shared_facts(graph, entity)
     cosines[entity] = 0
     nearest = np.argpartition(-cosines, min(most, len(cosines) - 1))[:most]
-    return {
-        int(other): float(cosines[other])
-        for other in nearest[np.argsort(-cosines[nearest])]
-        if cosines[other] > 0
-    }
+    return {int(other): float(cosines[other]) for other in nearest[np.argsort(-cosines[nearest])] if cosines[other] > 0}
 
 
 def _shared_facts(graph: Graph, entity: int) -> Floats:
     facts = graph.facts
     relations, targets = facts.edges_of(entity)
     _, peers = facts.answers(np.stack([targets, inverse(relations, facts.relation_count)], axis=1))
-    return np.bincount(peers, minlength=facts.entity_count) / np.sqrt(
-        np.maximum(facts.degrees * len(targets), 1)
-    )
+    return np.bincount(peers, minlength=facts.entity_count) / np.sqrt(np.maximum(facts.degrees * len(targets), 1))

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.arrays import Floats, Ints, int_rows
+from engine.arrays import Bools, Floats, Ints, int_rows
 from engine.completion.ranking import UNKNOWN_TO_MODEL, Ranking
 from engine.completion.scorer import Reason, Scorer, Weights
 from engine.graph.catalog import Catalog
@@ -17,9 +17,7 @@ class Vocabulary:
 
     def __init__(self, graph: Graph, entities: Catalog, relations: Catalog) -> None:
         self._graph, self._entities, self._relations = graph, entities, relations
-        self.is_the_graphs = entities.ids.equals(graph.entities.ids) and relations.ids.equals(
-            graph.relations.ids
-        )
+        self.is_the_graphs = entities.ids.equals(graph.entities.ids) and relations.ids.equals(graph.relations.ids)
         # From the graph's numbers to the model's (-1 where it has none), and back.
         self.entities = entities.numbers(graph.entities.ids)
         forwards = relations.numbers(graph.relations.ids)
@@ -38,8 +36,8 @@ class Vocabulary:
         head, tail = self._own_entities[[triple.head, triple.tail]].tolist()
         return Triple(head, int(self._own_relations[triple.relation]), tail)
 
-    def knows(self, rows: Ints) -> np.ndarray:
-        return (self.to_model(rows) >= 0).all(axis=1)
+    def knows(self, rows: Ints) -> Bools:
+        return self.to_model(rows).min(axis=1) >= 0
 
     def model_graph(self) -> Graph:
         """Today's graph, as far as the model has numbers for it."""
@@ -69,9 +67,7 @@ class Translated(Scorer):
     def explain(self, triple: Triple) -> list[Reason]:
         reasons = self._model.explain(Triple(*self._vocabulary.to_model(int_rows(triple, 3))[0].tolist()))
         to_graph = self._vocabulary.to_graph
-        return [
-            replace(reason, paths=[list(map(to_graph, path)) for path in reason.paths]) for reason in reasons
-        ]
+        return [replace(reason, paths=[list(map(to_graph, path)) for path in reason.paths]) for reason in reasons]
 
     def entity_vectors(self) -> Floats | None:
         vectors, rows = self._model.entity_vectors(), self._vocabulary.entities

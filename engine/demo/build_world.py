@@ -58,30 +58,16 @@ class World:
             alias for alias in (*aliases, *(sense.words if sense else ())) if alias.lower() != name.lower()
         )
         description = sense.gloss if sense else None
-        row = {
-            "id": id_,
-            "name": name,
-            "type": type_,
-            "aliases": "|".join(others) or None,
-            "description": description,
-        }
+        row = {"id": id_, "name": name, "type": type_, "aliases": "|".join(others) or None, "description": description}
         self.entities[id_] = row | {"population": None} | more
         return id_
 
     def _add_country(self, country: Record) -> list[str]:
         """Returns the words by which WordNet knows it."""
         code, name = country["iso"], country["name"].strip()
-        names = [
-            name,
-            name.removeprefix("The "),
-            getattr(pycountry.countries.get(alpha_2=code), "official_name", name),
-        ]
-        sense = self._nouns.find(names, ["country"]) or self._nouns.find(
-            names, ["island", "archipelago", "territory"]
-        )
-        id_ = self._add(
-            f"country:{code}", name, "Country", sense, names[2:], population=country["population"]
-        )
+        names = [name, name.removeprefix("The "), getattr(pycountry.countries.get(alpha_2=code), "official_name", name)]
+        sense = self._nouns.find(names, ["country"]) or self._nouns.find(names, ["island", "archipelago", "territory"])
+        id_ = self._add(f"country:{code}", name, "Country", sense, names[2:], population=country["population"])
         continent = self._geonames.get_continents()[country["continentcode"]]["name"]
         continent_sense = self._nouns.find([continent], ["continent", "archipelago"])
         self.facts.add(
@@ -97,9 +83,7 @@ class World:
                 (
                     id_,
                     "currency",
-                    self._add(
-                        f"currency:{currency.alpha_3}", currency.name, "Currency", unit, [currency.alpha_3]
-                    ),
+                    self._add(f"currency:{currency.alpha_3}", currency.name, "Currency", unit, [currency.alpha_3]),
                 )
             )
         tags = [tag.split("-")[0] for tag in country["languages"].split(",") if tag]
@@ -114,46 +98,30 @@ class World:
 
     def _chosen_cities(self) -> list[tuple[Record, bool]]:
         """Every capital, and then the largest cities, with a cap so that no country crowds out the rest."""
-        cities = [
-            dict(city)
-            for city in self._geonames.get_cities().values()
-            if city["countrycode"] in self._countries
-        ]
-        cities.sort(key=lambda city: (-city["population"], city["geonameid"]))  # type: ignore[operator]
+        cities = [dict(city) for city in self._geonames.get_cities().values() if city["countrycode"] in self._countries]
+        cities.sort(key=lambda city: (-city["population"], city["geonameid"]))
         capitals: dict[Any, Record] = {}
-        wanted = dict(
-            zip(self._countries, _plain([c["capital"] for c in self._countries.values()]), strict=True)
-        )
+        wanted = dict(zip(self._countries, _plain([c["capital"] for c in self._countries.values()]), strict=True))
         for city, name in zip(cities, _plain([city["name"] for city in cities]), strict=True):
             if name == wanted[city["countrycode"]]:
                 capitals.setdefault(city["countrycode"], city)
         chosen, counts = [(city, True) for city in capitals.values()], Counter[Any]()
         for city in cities:
             code = city["countrycode"]
-            if (
-                len(chosen) < CITIES
-                and counts[code] < MOST_CITIES_A_COUNTRY
-                and capitals.get(code) is not city
-            ):
+            if len(chosen) < CITIES and counts[code] < MOST_CITIES_A_COUNTRY and capitals.get(code) is not city:
                 counts[code] += 1
                 chosen.append((city, False))
         return chosen
 
     def _add_city(self, city: Record, is_capital: bool) -> None:
         code, name, zone = city["countrycode"], city["name"], city["timezone"]
-        state = (
-            self._geonames.get_us_states().get(city["admin1code"])
-            if code == "US" and not is_capital
-            else None
-        )
+        state = self._geonames.get_us_states().get(city["admin1code"]) if code == "US" and not is_capital else None
         within = [state["name"]] if state else self._country_words[code]
         kinds = ["national capital"] if is_capital and code == "US" else ["municipality", "capital", "port"]
         sense = self._nouns.find([name, *_plain([name])], kinds, within)
         id_ = self._add(f"city:{city['geonameid']}", name, "City", sense, population=city["population"])
         self.facts.add((id_, "located_in", f"country:{code}"))
-        self.facts.add(
-            (id_, "time_zone", self._add(f"zone:{zone}", zone.replace("_", " "), "Time zone", None))
-        )
+        self.facts.add((id_, "time_zone", self._add(f"zone:{zone}", zone.replace("_", " "), "Time zone", None)))
         if is_capital:
             self.facts.add((f"country:{code}", "capital", id_))
 

@@ -37,9 +37,7 @@ class Nouns:
         for name in names:
             senses = [sense for sense in self._by_word[name.lower()] if kinds & self._above(sense, KIND_OF)]
             if within:
-                senses = [
-                    s for s in senses if within & self._above(s, PART_OF) or any(w in s.gloss for w in within)
-                ]
+                senses = [s for s in senses if within & self._above(s, PART_OF) or any(w in s.gloss for w in within)]
             if len(senses) == 1:
                 return senses[0]
         return None

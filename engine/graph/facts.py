@@ -43,9 +43,7 @@ class Facts(NamedTuple):
         slots, targets = np.divmod(keys, entity_count)
         sources, relations = np.divmod(slots, 2 * relation_count)
         offsets = np.searchsorted(sources, np.arange(entity_count + 1))
-        return cls(
-            offsets, relations.astype(np.int32), targets.astype(np.int32), keys, entity_count, relation_count
-        )
+        return cls(offsets, relations.astype(np.int32), targets.astype(np.int32), keys, entity_count, relation_count)
 
     @property
     def degrees(self) -> Ints:

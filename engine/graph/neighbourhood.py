@@ -13,7 +13,7 @@ from engine.arrays import Ints
 from engine.graph.graph import Graph, Triple
 
 AROUND_CENTRE, AROUND_EXPANDED = 24, 12  # neighbours drawn
-MORE_EACH_DEPTH = 24
+MORE_EACH_DEPTH = 16
 LONGEST_PATH = 8
 MOST_WAYPOINTS = 150
 
@@ -65,9 +65,9 @@ def neighbourhood(
             drawn.add_edge(head, tail, key=relation)
         return added
 
-    frontier = grow(centre, AROUND_CENTRE)
+    frontier = grow(centre, AROUND_CENTRE // depth)
     for _ in range(depth - 1):
-        frontier = [new for entity in frontier for new in grow(entity, -(-MORE_EACH_DEPTH // len(frontier)))]
+        frontier = [new for entity in frontier for new in grow(entity, max(1, MORE_EACH_DEPTH // len(frontier)))]
     opened = [centre]
     for entity in expanded:
         if entity in drawn:
@@ -77,9 +77,7 @@ def neighbourhood(
     for entity in dict.fromkeys(opened):
         along, targets = edges_of(graph, entity, relations)
         missing, counts = np.unique(along[~np.isin(targets, list(drawn))], return_counts=True)
-        hidden += [
-            Hidden(entity, int(relation), int(count)) for relation, count in zip(missing, counts, strict=True)
-        ]
+        hidden += [Hidden(entity, int(relation), int(count)) for relation, count in zip(missing, counts, strict=True)]
     return Neighbourhood(drawn, sorted(hidden, key=lambda group: -group.count))
 
 
@@ -102,15 +100,11 @@ def paths_between(
     while waypoints[0] != start:  # one shortest path is always among them
         waypoints.insert(0, before[0, waypoints[0]])
     nodes = np.unique(waypoints)
-    corridor = nx.relabel_nodes(
-        nx.from_scipy_sparse_array(links[nodes][:, nodes]), dict(enumerate(nodes.tolist()))
-    )
+    corridor = nx.relabel_nodes(nx.from_scipy_sparse_array(links[nodes][:, nodes]), dict(enumerate(nodes.tolist())))
 
     def fact(source: int, target: int) -> Triple:
         along, reached = edges_of(graph, source, relations)
         return graph.forwards(source, along[reached == target][0], target)
 
     routes = islice(nx.shortest_simple_paths(corridor, start, end), most)
-    return [
-        [fact(*step) for step in pairwise(route)] for route in routes if len(route) <= distances[0, end] + 2
-    ]
+    return [[fact(*step) for step in pairwise(route)] for route in routes if len(route) <= distances[0, end] + 2]

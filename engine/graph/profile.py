@@ -26,27 +26,51 @@ class Profile:
 
     def fit(self, queries: Ints) -> Floats:
         """How often entities like this one have this relation: the mean over the entity's traits."""
-        entities, relations = queries[:, 0], queries[:, 1]
-        rows, positions = ranges(self._traits.indptr[entities], self._traits.indptr[entities + 1])
-        traits, base_rates = self._traits.indices[positions], self._base_rates[relations]
-        together = self._together[traits, relations[rows]] if len(rows) else np.zeros(0)
-        shares = (together + base_rates[rows]) / (self._trait_sizes[traits] + 1)
-        counts = np.bincount(rows, minlength=len(queries))
-        return np.where(counts, np.bincount(rows, shares, len(queries)) / np.maximum(counts, 1), base_rates)
+        rows, sizes, together = self._trait_counts(queries)
+        base_rates, counts = self._base_rates[queries[:, 1]], np.bincount(rows, minlength=len(queries))
+        shares = np.bincount(rows, (together + base_rates[rows]) / (sizes + 1), len(queries))
+        return np.where(counts, shares / np.maximum(counts, 1), base_rates)
 
     def fit_of_all(self, entity: int) -> Floats:
         """`fit` of one entity with every relation, forwards and then backwards."""
         relations = np.arange(len(self.users))
         return self.fit(np.stack([np.full_like(relations, entity), relations], 1))
 
-    def lift(self, queries: Ints) -> Floats:
-        """`fit` as a multiple of its value for just any entity."""
-        return self.fit(queries) / self._base_rates[queries[:, 1]]
+    def room(self, queries: Ints) -> Floats:
+        """How much room the graph leaves for one more answer, from 0 to 1.
+
+        There is none for a city's currency, since a trait of the entity all but rules the relation out, and
+        for a second capital, since hardly any entity has one more answer than this one.
+        """
+        rows, sizes, together = self._trait_counts(queries)
+        expected = sizes * self._base_rates[queries[rows, 1]]
+        for_a_first = np.ones(len(queries))
+        np.minimum.at(for_a_first, rows, (together + np.exp(-expected)) / np.maximum(expected, 1))
+        known = self._facts.answer_counts(queries)
+        for_another = np.where(known, self.more_answers(queries[:, 1], known), 1)
+        return np.minimum(for_a_first, for_another).clip(1e-5, 1)
+
+    def more_answers(self, relations: Ints, counts: Ints) -> Floats:
+        """Of the relation's users that have at least `counts` answers, the share that have more."""
+        first = relations.astype(np.int64) * self._facts.entity_count
+        at_least, above, end = np.searchsorted(
+            self._answer_counts, [first + counts - 1, first + counts, first + self._facts.entity_count]
+        )
+        return (end - above + 0.5) / (end - at_least + 1)
+
+    def _trait_counts(self, queries: Ints) -> tuple[Ints, Floats, Floats]:
+        """For each trait of each query's entity: the query's row, its holders, and those with the relation."""
+        entities, starts = queries[:, 0], self._traits.indptr
+        rows, positions = ranges(starts[entities], starts[entities + 1])
+        traits = self._traits.indices[positions]
+        together = self._together[traits, queries[rows, 1]] if len(rows) else np.zeros(0)
+        return rows, self._trait_sizes[traits], together
 
     @cached_property
-    def several_answers(self) -> Floats:
-        """For each relation, the share of its users that have more than one answer."""
-        return ((self._usage > 1).sum(axis=0) + 0.5) / (self.users + 1)
+    def _answer_counts(self) -> Ints:
+        """Every query that has answers, as one number that sorts by relation and then by their count."""
+        usage = self._usage
+        return np.sort(usage.indices.astype(np.int64) * self._facts.entity_count + usage.data.astype(np.int64) - 1)
 
     def likely_gaps(self, count: int) -> Ints:
         """Queries worth asking, one a relation: well-connected entities that lack what their peers have."""
@@ -67,6 +91,4 @@ def _type_matrix(entities: Catalog) -> sparse.csr_array:
     pairs = entities.table.select("types").with_row_index().explode("types").drop_nulls()
     columns = pairs["types"].cast(pl.Enum(entities.type_names)).to_physical().to_numpy().astype(np.int32)
     ones = np.ones(pairs.height, np.float32)
-    return sparse.csr_array(
-        (ones, (pairs["index"].to_numpy(), columns)), (len(entities), len(entities.type_names))
-    )
+    return sparse.csr_array((ones, (pairs["index"].to_numpy(), columns)), (len(entities), len(entities.type_names)))

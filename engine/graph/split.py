@@ -35,8 +35,7 @@ def _mirror_groups(triples: Ints) -> Ints:
     facts = pl.DataFrame(triples, schema=["head", "relation", "tail"], orient="row").with_row_index()
     facts = facts.with_columns(size=pl.len().over("relation"))
     mirrors = facts.join(facts, left_on=["head", "tail"], right_on=["tail", "head"]).filter(
-        pl.len().over("relation", "relation_right")
-        >= MIRRORED_SHARE * pl.max_horizontal("size", "size_right")
+        pl.len().over("relation", "relation_right") >= MIRRORED_SHARE * pl.max_horizontal("size", "size_right")
     )
     first = mirrors.select(
         "index",

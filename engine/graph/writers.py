@@ -26,15 +26,11 @@ def as_excel(table: pl.DataFrame) -> bytes:
     import xlsxwriter
 
     if table.height > EXCEL_MOST_ROWS:
-        raise LacunaError(
-            f"Excel holds {EXCEL_MOST_ROWS:,} rows and this table has {table.height:,}. Use TSV."
-        )
+        raise LacunaError(f"Excel holds {EXCEL_MOST_ROWS:,} rows and this table has {table.height:,}. Use TSV.")
     file = io.BytesIO()
     with xlsxwriter.Workbook(file, {"in_memory": True}) as workbook:
         sheet = workbook.add_worksheet()
-        sheet.add_write_handler(
-            str, lambda sheet, *cell: sheet.write_string(*cell)
-        )  # never a formula or link
+        sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell))  # never a formula or link
         sheet.write_row(0, 0, table.columns, workbook.add_format({"bold": True}))
         for number, row in enumerate(table.iter_rows(), start=1):
             sheet.write_row(number, 0, row)

@@ -33,10 +33,7 @@ def encoder_folder(name: str) -> Path:
     if Path(name).is_dir():
         return Path(name)
     try:
-        cached = [
-            try_to_load_from_cache(name, file)
-            for file in ("config.json", "model.safetensors", "tokenizer.json")
-        ]
+        cached = [try_to_load_from_cache(name, file) for file in ("config.json", "model.safetensors", "tokenizer.json")]
         if all(isinstance(path, str) for path in cached):
             return Path(str(cached[0])).parent
         announce(f"Downloading {name}")
@@ -58,9 +55,7 @@ def encode(texts: Sequence[str], name: str, device: Device, max_tokens: int) -> 
         tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
         model = AutoModel.from_pretrained(folder, trust_remote_code=False, use_safetensors=True)
     except (OSError, ValueError) as error:
-        raise EncoderUnavailable(
-            f"{name} is not a whole encoder with safetensors weights. Choose another."
-        ) from error
+        raise EncoderUnavailable(f"{name} is not a whole encoder with safetensors weights. Choose another.") from error
     model.to(device.where, torch.bfloat16 if device.bfloat16 else torch.float32)
     tokens = tokenizer(list(texts), truncation=True, max_length=max_tokens)["input_ids"]
     by_length = np.argsort([len(row) for row in tokens], kind="stable")
@@ -69,9 +64,7 @@ def encode(texts: Sequence[str], name: str, device: Device, max_tokens: int) -> 
     with torch.inference_mode():
         for index in track(np.random.default_rng(0).permutation(len(batches)).tolist(), "Reading the text"):
             rows = batches[index]  # in mixed order, so that the time left is judged well
-            inputs = tokenizer.pad({"input_ids": [tokens[row] for row in rows]}, return_tensors="pt").to(
-                device.where
-            )
+            inputs = tokenizer.pad({"input_ids": [tokens[row] for row in rows]}, return_tensors="pt").to(device.where)
             summed = (model(**inputs).last_hidden_state.float() * inputs["attention_mask"][..., None]).sum(1)
             vectors[rows] = torch.nn.functional.normalize(summed).cpu().numpy()
     return vectors

@@ -18,9 +18,7 @@ OTHER_WORDS += ["das", "und", "ein", "eine", "von", "het", "een", "och", "og", "
 
 def readable_names(catalog: Catalog) -> pl.Series:
     """Names as a sentence would have them: an IRI's last part, with spaces for underscores."""
-    return (
-        catalog.names.str.replace(r"^https?://.*[/#](.)", "$1").str.replace_all("_+", " ").str.strip_chars()
-    )
+    return catalog.names.str.replace(r"^https?://.*[/#](.)", "$1").str.replace_all("_+", " ").str.strip_chars()
 
 
 def full_texts(catalog: Catalog) -> pl.Series:
@@ -36,7 +34,7 @@ def has_text(catalog: Catalog) -> bool:
 
 def is_english(catalog: Catalog) -> bool:
     texts = full_texts(catalog).gather_every(1 + len(catalog) // 5000)
-    letters, plain_letters = (texts.str.count_matches(kind).sum() for kind in (r"\p{L}", "[A-Za-z]"))
+    letters, plain_letters = (int(texts.str.count_matches(kind).sum()) for kind in (r"\p{L}", "[A-Za-z]"))
     words = texts.str.to_lowercase().str.extract_all(WORD).explode()
     english, other = (int(words.is_in(common).sum()) for common in (ENGLISH_WORDS, OTHER_WORDS))
     return plain_letters >= 0.9 * letters and other <= english + len(words) / 50

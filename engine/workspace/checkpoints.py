@@ -52,13 +52,7 @@ class Checkpoint:
 
     @classmethod
     def write(
-        cls,
-        path: Path,
-        manifest: Manifest,
-        graph: Graph,
-        weights: Weights,
-        calibration: Calibration,
-        ranks: Ranks,
+        cls, path: Path, manifest: Manifest, graph: Graph, weights: Weights, calibration: Calibration, ranks: Ranks
     ) -> "Checkpoint":
         vocabulary = {"entities": graph.entities.ids.to_list(), "relations": graph.relations.ids.to_list()}
         tensors = {name: np.ascontiguousarray(tensor) for name, tensor in weights.tensors.items()}
@@ -82,15 +76,11 @@ class Checkpoint:
         manifest = self.manifest
         lines = [f"Trained {manifest.kind} on {manifest.graph} in {manifest.seconds:.0f} s: {self.folder}"]
         if test := manifest.metrics.get("test"):
-            lines.append(
-                f"Test MRR {test['mrr']:.3f}, Hits@1 {test['hits@1']:.3f}, Hits@10 {test['hits@10']:.3f}"
-            )
+            lines.append(f"Test MRR {test['mrr']:.3f}, Hits@1 {test['hits@1']:.3f}, Hits@10 {test['hits@10']:.3f}")
         return "\n".join(lines + [f"Trained without the text model. {reason}" for reason in manifest.waiting])
 
     def parents(self) -> Mapping[str, "Checkpoint"]:
-        return {
-            kind: Checkpoint.open(self.folder.with_name(name)) for kind, name in self.manifest.parents.items()
-        }
+        return {kind: Checkpoint.open(self.folder.with_name(name)) for kind, name in self.manifest.parents.items()}
 
     def weights(self) -> Weights:
         with reading(self.folder):
@@ -103,9 +93,7 @@ class Checkpoint:
     def vocabulary(self, graph: Graph) -> Vocabulary:
         with reading(self.folder):
             ids = self._json("vocabulary")
-            return Vocabulary(
-                graph, Catalog.of(pl.Series(ids["entities"])), Catalog.of(pl.Series(ids["relations"]))
-            )
+            return Vocabulary(graph, Catalog.of(pl.Series(ids["entities"])), Catalog.of(pl.Series(ids["relations"])))
 
     def _json(self, name: str) -> Any:
         return json.loads((self.folder / f"{name}.json").read_bytes())

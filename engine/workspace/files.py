@@ -61,9 +61,7 @@ def reading(folder: Path) -> Iterator[None]:
     except (LacunaError, MemoryError):
         raise
     except Exception as error:
-        raise LacunaError(
-            f"{folder} is damaged or incomplete ({error}). Restore it, or delete it."
-        ) from error
+        raise LacunaError(f"{folder} is damaged or incomplete ({error}). Restore it, or delete it.") from error
 
 
 def _aside(path: Path) -> Path:

@@ -17,9 +17,7 @@ def write_graph(graph: Graph, path: Path) -> None:
         graph.entities.table.write_parquet(folder / "entities.parquet")
         graph.relations.table.write_parquet(folder / "relations.parquet")
         save_file(graph.splits, folder / "triples.safetensors")
-        write_json(
-            folder / MANIFEST, {"format": FORMAT, "version": VERSION, "fingerprint": graph.fingerprint}
-        )
+        write_json(folder / MANIFEST, {"format": FORMAT, "version": VERSION, "fingerprint": graph.fingerprint})
 
 
 def stored_fingerprint(folder: Path) -> str:
@@ -30,8 +28,7 @@ def open_graph(folder: Path) -> Graph:
     fingerprint = stored_fingerprint(folder)
     with reading(folder):
         entities, relations = (
-            Catalog(pl.read_parquet(folder / f"{name}.parquet", glob=False))
-            for name in ("entities", "relations")
+            Catalog(pl.read_parquet(folder / f"{name}.parquet", glob=False)) for name in ("entities", "relations")
         )
         graph = Graph(entities, relations, **load_file(folder / "triples.safetensors"))
     vars(graph)["fingerprint"] = fingerprint  # fills the cached property

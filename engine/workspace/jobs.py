@@ -60,9 +60,7 @@ def latest_job(workspace: Workspace) -> Job | None:
     job = _load(folder)
     if job is None or not job.is_active:
         return job
-    if (job.state == "starting" and time.time() - job.started < STARTUP_SECONDS) or _is_held(
-        folder / "run.lock"
-    ):
+    if (job.state == "starting" and time.time() - job.started < STARTUP_SECONDS) or _is_held(folder / "run.lock"):
         return job
     job = _load(folder) or job  # it may have finished just now
     return (

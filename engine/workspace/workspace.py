@@ -29,9 +29,7 @@ class Workspace:
     def writable(self, part: str) -> Path:
         """Every write asks here for its folder."""
         if self.read_only:
-            raise LacunaError(
-                "Lacuna was started read-only. Start it without --read-only to change anything."
-            )
+            raise LacunaError("Lacuna was started read-only. Start it without --read-only to change anything.")
         (self.home / part).mkdir(parents=True, exist_ok=True)
         return self.home / part
 
@@ -66,33 +64,23 @@ class Workspace:
         A checkpoint belongs to the graph that has its fingerprint, or the name that it was trained under.
         """
         fingerprint, kinds = stored_fingerprint(self.graph_folder(name)), list(KINDS)
-        own = [
-            c for c in self._scan()[0] if fingerprint == c.manifest.fingerprint or name == c.manifest.graph
-        ]
+        own = [c for c in self._scan()[0] if fingerprint == c.manifest.fingerprint or name == c.manifest.graph]
         own.sort(key=lambda c: c.manifest.created, reverse=True)
-        return sorted(
-            own, key=lambda c: (c.manifest.fingerprint != fingerprint, kinds.index(c.manifest.kind))
-        )
+        return sorted(own, key=lambda c: (c.manifest.fingerprint != fingerprint, kinds.index(c.manifest.kind)))
 
     def unreadable_checkpoints(self) -> list[str]:
         return self._scan()[1]
 
     def checkpoint(self, name: str, kind: str | None = None) -> Checkpoint:
         """The graph's best model, or its newest of one kind."""
-        wanted = [
-            c for c in self.checkpoints(name) if kind is None or c.manifest.kind == kind_called(kind).name
-        ]
+        wanted = [c for c in self.checkpoints(name) if kind is None or c.manifest.kind == kind_called(kind).name]
         if not wanted:
             option = f" --model {kind_called(kind).name}" if kind else ""
-            raise LacunaError(
-                f"“{name}” has no trained {kind or 'model'} yet. Run `lacuna train {name}{option}`."
-            )
+            raise LacunaError(f"“{name}” has no trained {kind or 'model'} yet. Run `lacuna train {name}{option}`.")
         return wanted[0]
 
     def new_checkpoint_path(self, name: str, kind: str) -> Path:
-        return (
-            self.writable("checkpoints") / f"{name}-{kind}-{datetime.now(UTC):%Y%m%d}-{uuid.uuid4().hex[:6]}"
-        )
+        return self.writable("checkpoints") / f"{name}-{kind}-{datetime.now(UTC):%Y%m%d}-{uuid.uuid4().hex[:6]}"
 
     def predictor(self, name: str, kind: str | None = None, train_only: bool = False) -> Predictor:
         return load_predictor(self.checkpoint(name, kind), self.graph(name), train_only)
@@ -110,6 +98,4 @@ class Workspace:
 
 def check_graph_name(name: str) -> None:
     if not GRAPH_NAME.fullmatch(name):
-        raise LacunaError(
-            f"“{name}” cannot name a graph. Use up to 60 letters, digits, dots, dashes or underscores."
-        )
+        raise LacunaError(f"“{name}” cannot name a graph. Use up to 60 letters, digits, dots, dashes or underscores.")

@@ -78,9 +78,7 @@ class Blend(Scorer):
         for one, other in ((triple.head, triple.tail), (triple.tail, triple.head)):
             if mentions and entities.descriptions[one] and mentions.names(one, other):
                 name, description = entities.name(one), entities.descriptions[one]
-                reasons.append(
-                    Reason(f"The text of {name} names {entities.name(other)}: “{name}: {description}”")
-                )
+                reasons.append(Reason(f"The text of {name} names {entities.name(other)}: “{name}: {description}”"))
         return reasons
 
     def entity_vectors(self) -> Floats | None:

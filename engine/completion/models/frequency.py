@@ -31,15 +31,9 @@ class Frequency(Scorer):
         return {"score": Signal(self.rank(queries).scores, nominees=10)}
 
     def explain(self, triple: Triple) -> list[Reason]:
-        others = int(self._counts[triple.relation, triple.tail]) - int(
-            self.facts.contains(np.array([triple]))[0]
-        )
+        others = int(self._counts[triple.relation, triple.tail]) - int(self.facts.contains(np.array([triple]))[0])
         if not others:
             return []
         end = "tail" if triple.relation < self.facts.relation_count else "head"
         relation = self.graph.relations.name(triple.relation % self.facts.relation_count)
-        return [
-            Reason(
-                f"{self.graph.entities.name(triple.tail)} is the {end} of {others:,} other “{relation}” facts."
-            )
-        ]
+        return [Reason(f"{self.graph.entities.name(triple.tail)} is the {end} of {others:,} other “{relation}” facts.")]

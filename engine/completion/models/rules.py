@@ -47,9 +47,7 @@ class Rules(Scorer):
         unused = np.empty((self.facts.entity_count, 4), np.int32)
         for row, (entity, relation) in enumerate(queries.tolist()):
             peers.answers_of_peers(self.facts, entity, relation, forward[row], forward_total[row], unused)
-            peers.peers_of_answers(
-                self.facts, entity, relation, -1, backward[row], backward_total[row], unused
-            )
+            peers.peers_of_answers(self.facts, entity, relation, -1, backward[row], backward_total[row], unused)
         combined = paths + (forward + backward) / 2 + 0.1 * self._frequency.shares(queries)
         score[:] = SHARPNESS * np.log(combined)
 

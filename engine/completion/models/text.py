@@ -51,17 +51,11 @@ class Text(Scorer):
     def __init__(self, weights: Weights, graph: Graph, facts: Facts, parents: Mapping[str, Scorer]) -> None:
         super().__init__(weights, graph, facts, parents)
         self._texts = weights.tensors["texts"].astype(np.float32)
-        self._around = (
-            neighbour_sums(self._texts, facts) / np.maximum(facts.degrees, 1, dtype=np.float32)[:, None]
-        )
+        self._around = neighbour_sums(self._texts, facts) / np.maximum(facts.degrees, 1, dtype=np.float32)[:, None]
         self._towers = Towers(self._texts.shape[1], weights.details["hidden"], facts.relation_count)
-        self._towers.load_state_dict(
-            {name: torch.tensor(weights.tensors[name]) for name in self._towers.state_dict()}
-        )
+        self._towers.load_state_dict({name: torch.tensor(weights.tensors[name]) for name in self._towers.state_dict()})
         everyone = np.arange(facts.entity_count)
-        self._candidates = self._apply(
-            self._towers.candidate, np.stack([everyone, np.zeros_like(everyone)], 1)
-        )
+        self._candidates = self._apply(self._towers.candidate, np.stack([everyone, np.zeros_like(everyone)], 1))
 
     def rank(self, queries: Ints) -> Ranking:
         return Ranking.of(SCALE * self._apply(self._towers.query, queries) @ self._candidates.T)

@@ -18,17 +18,13 @@ CLEAR_MENTION = 0.99
 
 def mention_tensors(entities: Catalog) -> dict[str, NDArray[Any]]:
     matrices = zip(MATRICES, word_matrices(entities), strict=True)
-    return {
-        f"{name}.{part}": np.asarray(getattr(matrix, part)) for name, matrix in matrices for part in PARTS
-    }
+    return {f"{name}.{part}": np.asarray(getattr(matrix, part)) for name, matrix in matrices for part in PARTS}
 
 
 class Mentions:
     def __init__(self, tensors: Mapping[str, NDArray[Any]]) -> None:
         names, texts = (
-            sparse.csr_array(
-                tuple(tensors[f"{name}.{part}"] for part in PARTS[:3]), tuple(tensors[f"{name}.shape"])
-            )
+            sparse.csr_array(tuple(tensors[f"{name}.{part}"] for part in PARTS[:3]), tuple(tensors[f"{name}.shape"]))
             for name in MATRICES
         )
         name_shares, has_term = _divided(names, names.sum(axis=1)), texts.sign()

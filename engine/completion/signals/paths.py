@@ -24,9 +24,7 @@ def edge_span(facts: Facts, entity: int, relation: int) -> tuple[int, int]:
     start, stop = facts.offsets[entity], facts.offsets[entity + 1]
     if relation == ANY:
         return start, stop
-    return _first_edge(facts.relations, start, stop, relation), _first_edge(
-        facts.relations, start, stop, relation + 1
-    )
+    return _first_edge(facts.relations, start, stop, relation), _first_edge(facts.relations, start, stop, relation + 1)
 
 
 @kernel

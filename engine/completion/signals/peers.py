@@ -3,6 +3,8 @@
 They are counted when asked for, so they need no storage and follow every change of the graph.
 """
 
+from typing import Any
+
 import numpy as np
 
 from engine.arrays import Floats, Ints
@@ -27,9 +29,7 @@ def _backwards(facts: Facts, relation: int) -> int:
 
 
 @kernel
-def _record(
-    best: Floats, total: Floats, rules: Ints, candidate: int, rule: tuple[int, int, int, int]
-) -> None:
+def _record(best: Floats, total: Floats, rules: Ints, candidate: int, rule: tuple[Any, ...]) -> None:
     confidence = rule[RIGHT] / (rule[CASES] + SMOOTHING)
     total[candidate] += confidence * confidence
     if confidence > best[candidate]:
@@ -39,9 +39,7 @@ def _record(
 
 
 @kernel
-def answers_of_peers(
-    facts: Facts, entity: int, relation: int, best: Floats, total: Floats, rules: Ints
-) -> None:
+def answers_of_peers(facts: Facts, entity: int, relation: int, best: Floats, total: Floats, rules: Ints) -> None:
     """For each trait of `entity`, the answers that other entities with that trait give."""
     votes = np.zeros(facts.entity_count, np.int32)
     voted = np.empty(MOST_PEERS * MOST_ANSWERS, np.int32)
@@ -63,11 +61,7 @@ def answers_of_peers(
         for answer in voted[:size]:
             if trait != relation or answer != constant:
                 _record(
-                    best,
-                    total,
-                    rules,
-                    answer,
-                    (np.int64(trait), np.int64(constant), np.int64(votes[answer]), cases),
+                    best, total, rules, answer, (np.int64(trait), np.int64(constant), np.int64(votes[answer]), cases)
                 )
             votes[answer] = 0
 

@@ -37,9 +37,7 @@ def described_rows(table: Table) -> tuple[pl.DataFrame, list[Problem]]:
         if title and column not in columns.values()
     ]
     if attributes:
-        values["attributes"] = pl.concat_list(attributes).list.filter(
-            pl.element().struct["value"].is_not_null()
-        )
+        values["attributes"] = pl.concat_list(attributes).list.filter(pl.element().struct["value"].is_not_null())
     return rows.filter(problem.is_null()).select(**values), problems
 
 

@@ -69,9 +69,7 @@ def _triples(files: dict[str, list[Path]], report: ImportReport) -> pl.DataFrame
             parts.append(read.usable.select(*PARTS, split=split))
     if not any((part["split"] == "train").any() for part in parts):
         cause = f" ({report.problems[0]})" if report.problems else ""
-        raise LacunaError(
-            f"No row is a usable fact{cause}. Give one true triple a row: head, relation, tail."
-        )
+        raise LacunaError(f"No row is a usable fact{cause}. Give one true triple a row: head, relation, tail.")
     return pl.concat(parts)
 
 

@@ -33,19 +33,22 @@ def sort_sources(paths: Sequence[Path]) -> tuple[dict[str, list[Path]], list[Pat
             roles[_role(path)].append(path)
             continue
         files = sorted(file for file in path.iterdir() if not file.name.startswith("."))
-        has_splits = any(_role(file) == "train" for file in files)
-        for file in files:
-            is_table = file.is_file() and _unzipped(file).suffix in TABLE_SUFFIXES
-            is_notice = _unzipped(file).stem in ("readme", "license", "licence")
-            if is_table and not is_notice and not (has_splits and _role(file) == "facts"):
-                roles[_role(file)].append(file)
-            else:
-                passed_over.append(file)
+        tables = [file for file in files if _is_table(file)]
+        if any(_role(file) == "train" for file in tables):
+            tables = [file for file in tables if _role(file) != "facts"]
+        for file in tables:
+            roles[_role(file)].append(file)
+        passed_over += [file for file in files if file not in tables]
     if not any(roles[role] for role in ("facts", "train", "valid", "test")):
         if len(paths) > 1 or paths[0].is_dir():
             raise LacunaError(f"{paths[0]} holds no table of facts. Give a CSV or TSV file of triples.")
         return defaultdict(list, facts=list(paths)), []
     return roles, passed_over
+
+
+def _is_table(path: Path) -> bool:
+    name = _unzipped(path)
+    return path.is_file() and name.suffix in TABLE_SUFFIXES and name.stem not in ("readme", "license", "licence")
 
 
 def _unzipped(path: Path) -> Path:

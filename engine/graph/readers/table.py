@@ -10,13 +10,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import charset_normalizer
+import chardet
 import polars as pl
 
 from engine.errors import LacunaError
 
 MAX_BYTES = 2 * 1024**3
 MAX_CELL_LENGTH = 100_000
+UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
+WINDOWS_CODE_PAGES = ("cp1250", "cp1251", "cp1252", "cp1253", "cp1255", "cp1256", "gb18030", "big5", "cp932", "cp949")
 DELIMITERS = "\t,;|"
 ROWS_ABOVE_HEADER = 20
 
@@ -84,20 +86,24 @@ def read_table(path: Path, delimiters: str = DELIMITERS) -> Table:
 
 
 def decode_table(data: bytes, source: str, delimiters: str = DELIMITERS) -> Table:
-    decoded = charset_normalizer.from_bytes(data).best()
-    if decoded is None or "\0" in str(decoded):
-        raise LacunaError(f"{source} is not a text table. Save it as CSV or TSV, in UTF-8.")
-    return parse_table(str(decoded), source, delimiters)
+    guess = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=UNICODE + WINDOWS_CODE_PAGES)
+    try:
+        text = data.decode(guess["encoding"] or "utf-8")
+    except UnicodeDecodeError as error:
+        raise _not_text(source) from error
+    return parse_table(text, source, delimiters)
+
+
+def _not_text(source: str) -> LacunaError:
+    return LacunaError(f"{source} is not a text table. Save it as CSV or TSV, in UTF-8.")
 
 
 def parse_table(text: str, source: str, delimiters: str = DELIMITERS) -> Table:
+    if "\0" in text:
+        raise _not_text(source)
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     delimiter = _delimiter(text, delimiters)
-    rows = (
-        _quoted_rows(text, delimiter, source)
-        if _uses_quotes(text, delimiter)
-        else _plain_rows(text, delimiter)
-    )
+    rows = _quoted_rows(text, delimiter, source) if _uses_quotes(text, delimiter) else _plain_rows(text, delimiter)
     rows = rows.with_columns(pl.col("cells").list.eval(pl.element().str.strip_chars()))
     longest = pl.col("cells").list.eval(pl.element().str.len_chars()).list.max()
     if overlong := rows.filter(longest > MAX_CELL_LENGTH)["line"].to_list():

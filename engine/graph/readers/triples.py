@@ -27,13 +27,7 @@ class TripleRows:
 
     @classmethod
     def single(cls, head: str, relation: str, tail: str) -> "TripleRows":
-        row = {
-            "line": 1,
-            "head": head.strip(),
-            "relation": relation.strip(),
-            "tail": tail.strip(),
-            "true": True,
-        }
+        row = {"line": 1, "head": head.strip(), "relation": relation.strip(), "tail": tail.strip(), "true": True}
         return cls("the arguments", pl.DataFrame([row]).with_columns(problem=pl.lit(None, pl.String)))
 
     @property
@@ -52,13 +46,10 @@ def triple_rows(table: Table) -> TripleRows:
         raise LacunaError(f"{table.source} has no rows. Give one triple a row: head, relation, tail.")
     columns, width = _named_columns(header, rows) if header else _unnamed_columns(table)
     label = cell(columns["label"]).str.to_lowercase() if "label" in columns else pl.lit(None, pl.String)
-    problem = pl.when(filled_beyond(width)).then(
-        pl.lit(f"more than {width} cells; a name may hold the separator")
-    )
-    for part in PARTS:
-        problem = problem.when(cell(columns[part]).is_null()).then(pl.lit(f"no {part}"))
-    problem = problem.when(~label.is_in(list(LABELS))).then(
-        pl.format("the label “{}”, which is not 1 or -1", label)
+    problem = pl.coalesce(
+        pl.when(filled_beyond(width)).then(pl.lit(f"more than {width} cells; a name may hold the separator")),
+        *(pl.when(cell(columns[part]).is_null()).then(pl.lit(f"no {part}")) for part in PARTS),
+        pl.when(~label.is_in(list(LABELS))).then(pl.format("the label “{}”, which is not 1 or -1", label)),
     )
     parts = {part: cell(columns[part]).fill_null("") for part in PARTS}
     true = label.replace_strict(LABELS, default=True, return_dtype=pl.Boolean)
@@ -72,11 +63,7 @@ def _header(table: Table) -> Header | None:
         return None
     filled = pl.col("cells").list.eval(pl.element() != "").list.sum()
     triples_above = table.rows.filter(pl.col("line") < header.line, filled >= 3).height
-    return (
-        header
-        if not triples_above or {header.columns.get(part) for part in PARTS}.isdisjoint({None})
-        else None
-    )
+    return header if not triples_above or {header.columns.get(part) for part in PARTS}.isdisjoint({None}) else None
 
 
 def _named_columns(header: Header, rows: pl.DataFrame) -> tuple[dict[str, int], int]:
@@ -85,9 +72,7 @@ def _named_columns(header: Header, rows: pl.DataFrame) -> tuple[dict[str, int], 
     unclaimed = [number for number, title in enumerate(header.cells) if title and number not in taken]
     for part in (part for part in PARTS if part not in columns):
         if len(unclaimed) != 1:
-            raise LacunaError(
-                f"Line {header.line} does not say which column is the {part}. Title it “{part}”."
-            )
+            raise LacunaError(f"Line {header.line} does not say which column is the {part}. Title it “{part}”.")
         columns[part] = unclaimed.pop()
     if "label" in columns and not _holds_labels(rows, columns["label"]):
         del columns["label"]

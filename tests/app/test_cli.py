@@ -1,0 +1,122 @@
+import csv
+import json
+import socket
+import subprocess
+import sys
+
+import pytest
+
+from app.cli import main
+from tests import planted
+from train import __main__ as train_command
+
+
+@pytest.fixture
+def run(monkeypatch, capsys, tmp_path):
+    """Runs a command line in `tmp_path`, and gives its exit code, output and errors."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(line, home=tmp_path / "home", command=main):
+        monkeypatch.setenv("LACUNA_HOME", str(home))
+        monkeypatch.setattr(sys, "argv", ["lacuna", *line.split()])
+        try:
+            code = command()
+        except SystemExit as stop:
+            code = stop.code
+        return code or 0, *capsys.readouterr()
+
+    return run
+
+
+def records(path):
+    with path.open(encoding="utf-8", newline="") as lines:
+        return list(csv.DictReader(lines, delimiter="\t"))
+
+
+def test_from_a_file_to_answers_and_verdicts(run, tmp_path):
+    planted.graph(tmp_path)
+    assert "332 entities, 5 relations, 1,220 facts" in run("import g facts.tsv --entities entities.tsv")[1]
+    assert "Test MRR" in run("train g --model rules --preset quick")[1]
+    assert "rules" in run("list")[1]
+
+    (tmp_path / "q.csv").write_text("Head;Relation;Tail\nPerson 7;speaks;?\n?;lies_in;arvon\nnobody;speaks;?\n")
+    code, _, errors = run("predict g --queries q.csv --top 3 --out a.tsv")
+    answers = records(tmp_path / "a.tsv")
+    assert code == 0 and "line 4: No entity is called “nobody”" in errors
+    assert list(answers[0])[:6] == ["head", "relation", "tail", "asked", "rank", "probability"]
+    assert [(row["asked"], row["rank"]) for row in answers] == [(a, r) for a in ("tail", "head") for r in "123"]
+    assert answers[0]["head"] == "007"
+
+    (tmp_path / "t.tsv").write_text("ashby\tlies_in\tarvon\nashby\tlies_in\tfarsk\nx\tlies_in\tfarsk\n")
+    assert run("classify g --triples t.tsv --out v.tsv")[0] == 0
+    assert [row["verdict"] for row in records(tmp_path / "v.tsv")] == ["true", "false", "unknown"]
+
+
+def test_evaluate_agrees_with_scoring_the_output_of_predict(run, trained, tmp_path):
+    graph = trained.graph("people")
+    true = {row[:3] for triples in graph.splits.values() for row in graph.table(triples).rows()}
+    cases = [(row[:3], end) for row in graph.table(graph.test).rows() for end in (0, 2)]
+    planted.write_rows(tmp_path / "q.tsv", [(*fact[:end], "?", *fact[end + 1 :]) for fact, end in cases])
+    run("predict people --queries q.tsv --top 500 --train-only --out a.tsv", trained.home)
+    listed = [((row["head"], row["relation"], row["tail"]), row["asked"]) for row in records(tmp_path / "a.tsv")]
+    reciprocal_ranks = []
+    for fact, end in cases:
+        asked, given = ("tail", slice(0, 2)) if end else ("head", slice(1, 3))
+        rivals = [t for t, part in listed if part == asked and t[given] == fact[given] and (t == fact or t not in true)]
+        reciprocal_ranks.append(1 / (rivals.index(fact) + 1))
+    figures = json.loads(run("evaluate people", trained.home)[1])
+    assert figures["mrr"] == pytest.approx(sum(reciprocal_ranks) / len(cases), abs=0.005)
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("train absent", "no graph called “absent”"),
+        ("train people --model magic", "Choose from blend"),
+        ("train people --preset huge", "Choose from quick"),
+        ("train people --device cuda:9", "no device"),
+        ("import g absent.csv", "no file or folder"),
+        ("predict people", "--queries FILE"),
+        ("predict people --queries absent.tsv", "Cannot read absent.tsv"),
+        ("predict people Ashbyy lies_in ?", "Did you mean “Ashby”"),
+        ("predict people ashby lies_in ? --out absent/a.tsv", "folder that exists"),
+        ("predict people ashby lies_in ? --top 0", "--top"),
+        ("evaluate", "Missing argument"),
+        ("serve --host 0.0.0.0", "no sign-in"),
+        ("--host 0.0.0.0 serve", "no sign-in"),
+    ],
+)
+def test_a_mistake_exits_with_2_and_one_line(run, trained, line, cause):
+    code, output, errors = run(line, trained.home)
+    assert (code, output, errors.count("\n")) == (2, "", 1) and cause in errors
+
+
+def test_a_port_in_use_is_a_mistake(run):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        code, _, errors = run(f"--port {taken.getsockname()[1]}")
+    assert code == 2 and "in use" in errors
+
+
+def test_evaluate_refuses_a_graph_without_test_facts_and_a_stale_model(run, tmp_path):
+    (tmp_path / "f.csv").write_text("a,r,b\nc,r,d\ne,r,f\n")
+    assert "too little to evaluate" in run("import g f.csv")[1]
+    run("train g --model frequency")
+    assert "too little to evaluate" in run("evaluate g")[2]
+    (tmp_path / "f.csv").write_text("a,r,b\n")
+    run("import g f.csv")
+    assert "has changed" in run("evaluate g")[2]
+
+
+def test_python_m_train_takes_every_setting_as_a_flag(run, workspace, tmp_path):
+    workspace.save_graph("g", planted.graph(tmp_path))
+    assert run("complex g --preset quick --dimensions 8 --seed 3", command=train_command.main)[0] == 0
+    checkpoint = workspace.checkpoint("g")
+    assert (checkpoint.weights().tensors["entities"].shape[1], checkpoint.manifest.seed) == (16, 3)
+    for mistake in ("--dimensions many", "--batch-size 0", "--learning-rate -1", "--colour red"):
+        code, _, errors = run(f"complex g {mistake}", command=train_command.main)
+        assert (code, errors.count("\n")) == (2, 1) and mistake.split()[0] in errors
+
+
+def test_help_loads_no_heavy_library():
+    code = "import sys, app.cli; print({'numpy', 'polars', 'torch', 'streamlit'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

@@ -1,0 +1,87 @@
+"""Starting the app and a browser, for tests and benchmarks."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from playwright.sync_api import sync_playwright
+
+CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+
+
+@contextmanager
+def serving(home, log, *options, environment=None):
+    """The app's address, once it listens. It runs outside the checkout, as an installed one would."""
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    environment = os.environ | {"LACUNA_HOME": str(home), "STREAMLIT_SERVER_HEADLESS": "true"} | (environment or {})
+    command = [Path(sys.executable).with_name("lacuna"), "serve", "--port", str(port), *options]
+    with log.open("w") as output:
+        server = subprocess.Popen(command, cwd=log.parent, env=environment, stdout=output, stderr=output)
+    try:
+        for _ in range(1200):
+            assert server.poll() is None, log.read_text()
+            with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
+                break
+            time.sleep(0.05)
+        yield f"http://127.0.0.1:{port}"
+    finally:
+        server.kill()
+        server.wait()
+
+
+@contextmanager
+def chromium():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET)
+
+
+def rows(page, label):
+    return page.get_by_role("listbox", name=label).get_by_role("option")
+
+
+def pick(page, label, typed, match=None):
+    page.locator(".lacuna-picker").get_by_role("combobox", name=label, exact=True).fill(typed)
+    rows(page, "Matches").filter(has_text=match or typed).first.click()
+
+
+def choose(page, label, option):
+    page.get_by_role("combobox", name=label).click()
+    page.get_by_role("option", name=option, exact=True).click()
+
+
+def download(page, label="Download"):
+    """The text of a table, as TSV."""
+    page.get_by_role("button", name=label).first.click()
+    with page.expect_download() as started:
+        page.get_by_role("button", name="TSV, for programs").click()
+    page.keyboard.press("Escape")
+    return started.value.path().read_text("utf-8")
+
+
+def drawn(page, label, test="true"):
+    """A drawing's node labels and dashed edges, once the JavaScript `test` of `nodes` and `dashed` holds."""
+    script = f"""() => {{
+        const data = document.querySelector('[aria-label="{label}"].lacuna-canvas')?.network?.body.data;
+        if (!data?.nodes.length) return false;
+        const nodes = data.nodes.map((node) => node.label.replaceAll("\\n", " "));
+        const dashed = data.edges.get().filter((edge) => edge.dashes).map((edge) => edge.title.textContent);
+        return ({test}) && {{ nodes, dashed }};
+    }}"""
+    return page.wait_for_function(script).json_value()
+
+
+def click_node(page, label):
+    canvas = page.get_by_role("img", name="Neighbourhood")
+    position = canvas.evaluate(
+        """({ network }, label) =>
+        network.canvasToDOM(network.getPosition(network.body.data.nodes.get().find((n) => n.label === label).id))""",
+        label,
+    )
+    canvas.click(position=position)

@@ -1,0 +1,46 @@
+import re
+
+from playwright.sync_api import expect
+
+from tests.browser.driving import choose, download, pick, rows
+
+ROWS = "France,borders,Spain\nFrance,borders,Japan\nFrnace,speaks,French\nGermany,is on continent,Europe\n"
+VERDICTS = [re.compile(text) for text in ("In the graph.*true", "false", "Did you mean “France”", r"true.*\d+%")]
+
+
+def test_one_triple_gets_a_verdict_with_evidence(page):
+    page.goto("/classify?graph=world")
+    pick(page, "Head", "Germany")
+    choose(page, "Relation", "is on continent")
+    pick(page, "Tail", "Europe")
+    expect(page.get_by_text("Probably true")).to_be_visible()
+    expect(page.get_by_text("cases checked").first).to_be_visible()
+    page.get_by_role("link", name="Other answers").click()
+    expect(rows(page, "Answers").first).to_contain_text("Europe")
+
+
+def test_pasted_rows_go_on_past_an_unknown_name_and_live_in_the_url(page):
+    page.goto("/classify?graph=world&source=rows")
+    page.get_by_role("textbox").fill(ROWS)
+    page.get_by_role("button", name="Check").click()
+    expect(rows(page, "Verdicts")).to_contain_text(VERDICTS)
+    rows(page, "Verdicts").nth(1).click()
+    expect(page.get_by_text("Probably false")).to_be_visible()
+    page.goto(page.url)
+    expect(page.get_by_text("Probably false")).to_be_visible()
+
+
+def test_a_file_as_excel_saves_it_is_judged_paged_and_downloaded(page):
+    page.goto("/classify?graph=world&source=file")
+    content = ("Head;Relation;Tail\n" + ROWS.replace(",", ";") * 26).encode("utf-16")
+    page.locator("input[type=file]").set_input_files({"name": "t.csv", "mimeType": "text/csv", "buffer": content})
+    expect(rows(page, "Verdicts")).to_have_count(100)
+    page.get_by_role("button", name="Page 2").click()
+    expect(rows(page, "Verdicts")).to_have_count(4)
+    header, *lines = download(page).splitlines()
+    assert len(lines) == 104 and header.endswith("evidence") and "“is on continent”" in lines[3]
+
+
+def test_rows_that_are_no_table_get_a_message(page):
+    page.goto("/classify?graph=world&source=rows&rows=just+words")
+    expect(page.get_by_role("alert")).to_contain_text("fewer than three columns")

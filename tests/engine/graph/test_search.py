@@ -1,0 +1,50 @@
+import pytest
+
+from engine import demo
+from engine.errors import LacunaError
+
+
+@pytest.fixture(scope="module")
+def world():
+    return demo.read_world()
+
+
+@pytest.mark.parametrize(
+    ("typed", "name"),
+    [
+        ("germ", "Germany"),
+        ("Gremany", "Germany"),
+        ("amstred", "Amsterdam"),
+        ("sao paulo", "São Paulo"),
+        ("Tiflis", "Tbilisi"),
+        ("country:FR", "France"),
+        ("zealand", "New Zealand"),
+    ],
+)
+def test_search_finds_names_aliases_and_ids_despite_typos(world, typed, name):
+    assert world.entities.name(world.entity_finder.search(typed)[0]) == name
+
+
+@pytest.mark.parametrize("typed", ["", "  ", "qqqqzzzz", ".*(["])
+def test_search_finds_nothing_for_nonsense(world, typed):
+    assert world.entity_finder.search(typed) == []
+
+
+def test_an_unambiguous_name_resolves_in_any_case(world):
+    assert world.entities.id(world.entity_finder.resolve("FRANCE")) == "country:FR"
+    assert world.relations.id(world.relation_finder.resolve("has capital")) == "capital"
+
+
+def test_namesakes_are_told_apart_rather_than_guessed(world):
+    with pytest.raises(LacunaError, match=r"2 meanings.*Pakistan.*India"):
+        world.entity_finder.resolve("Hyderabad")
+
+
+def test_a_typo_is_never_resolved_but_gets_a_suggestion(world):
+    with pytest.raises(LacunaError, match="Did you mean “Portugal”"):
+        world.entity_finder.resolve("Portugl")
+
+
+def test_relations_that_suit_an_entity_fit_best(world):
+    fits = world.profile.fit_of_all(world.entity_finder.resolve("Osaka"))[: len(world.relations)]
+    assert {world.relations.id(number) for number in fits.argsort()[-2:]} == {"located_in", "time_zone"}

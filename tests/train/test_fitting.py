@@ -1,0 +1,66 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy.special import expit
+
+from engine.arrays import int_rows
+from engine.completion.calibration import Logistic
+from engine.completion.models.blend import TreeReranker
+from engine.completion.report import evaluate
+from tests import planted
+from train.calibrate import fit_logistic
+from train.reranker import Boosting, Examples, SoftmaxLoss, fit_reranker
+from train.run import train
+
+
+def noise(queries, candidates):
+    """Shortlists whose features say nothing about which candidate is right."""
+    rng = np.random.default_rng(0)
+    triples = int_rows([(query, 0, candidate) for query in range(queries) for candidate in range(candidates)], 3)
+    features = {name: rng.random(len(triples), np.float32) for name in ("rules.share", "a", "b", "c")}
+    return Examples(triples, features, triples[:, 2] == 0)
+
+
+def test_a_logistic_fit_recovers_weights_and_each_relations_threshold():
+    rng = np.random.default_rng(0)
+    features, groups = rng.normal(3, 2, (20_000, 1)), rng.integers(2, size=20_000)
+    truth = expit(1.5 * features[:, 0] - 4 + np.array([-1, 1])[groups])
+    fitted = fit_logistic(features, rng.random(20_000) < truth, Logistic([0], 0), groups=(groups, 2))
+    assert np.abs(fitted(features, groups) - truth).max() < 0.03
+
+
+def test_two_cases_do_not_make_a_fit_certain():
+    features = np.array([[1.0], [-1.0]])
+    assert 0.5 < fit_logistic(features, np.array([True, False]), Logistic([0], 0))(features)[0] < 0.8
+
+
+def test_the_rerankers_gradient_is_that_of_its_loss():
+    examples = noise(3, 4)
+    examples.right[1] = True
+    loss, zero = SoftmaxLoss(examples, {"rules": 1.0}), np.zeros(12)
+    slopes = [(loss.value(step) - loss.value(-step)) / 2e-5 * examples.right.sum() for step in np.eye(12) * 1e-5]
+    assert loss.derivatives(zero, None)[0] == pytest.approx(slopes, abs=1e-4)
+
+
+def test_out_of_fold_scores_do_not_share_the_rerankers_overfitting():
+    examples = noise(600, 10)
+    greedy = Boosting(rounds=3, learning_rate=1, leaves=1000, leaf_weight=0, l2=0, feature_share=1)
+    details, out_of_fold = fit_reranker(examples, ["rules"], greedy, seed=0)
+    fitted, held_out = (
+        np.mean(reranker(examples.triples, examples.features).reshape(-1, 10).argmax(axis=1) == 0)
+        for reranker in (TreeReranker(details), out_of_fold)
+    )
+    assert held_out < 0.15 and fitted > 0.25
+
+
+def test_thresholds_follow_the_datas_own_negatives(trained, workspace, tmp_path):
+    """Where false triples are absurd, a merely plausible one counts as true."""
+    graph = planted.graph(tmp_path)
+    absurd = {f"{name}_false": graph.splits[name][:, [2, 1, 2]].copy() for name in ("valid", "test")}
+    workspace.save_graph("g", replace(graph, **absurd))
+    train(workspace, "g", "frequency")
+    own, made = (workspace.predictor("g", train_only=True), trained.predictor("people", "frequency", train_only=True))
+    assert (own.calibration.labelled_negatives, made.calibration.labelled_negatives) == (True, False)
+    assert own.judge(graph.test)[0].mean() > made.judge(graph.test)[0].mean() + 0.15
+    assert evaluate(own)["false_triples"] == "the data's own"
