@@ -1,0 +1,31 @@
+"""`make bench DATA=folder`: the figures of docs/benchmarks.md. Run it on a quiet machine."""
+
+import argparse
+import json
+import tempfile
+from pathlib import Path
+
+from tests.benchmarks import accuracy, speed
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="python -m tests.benchmarks", description=__doc__)
+    parser.add_argument("names", nargs="*", default=["start", "umls", "wn18rr"], help="data sets, or `start`")
+    parser.add_argument("--data", type=Path, help="the folder that holds a folder for each data set")
+    parser.add_argument("--model", default="blend")
+    parser.add_argument("--preset", default="standard")
+    options = parser.parse_args()
+    for name in options.names:
+        with tempfile.TemporaryDirectory() as folder:
+            scratch = Path(folder)
+            if name == "start":
+                figures = speed.starts(scratch)
+            elif options.data is None:
+                parser.error(f"{name} needs --data, or DATA= with make")
+            else:
+                figures = accuracy.blind(options.data / name, scratch, options.model, options.preset)
+                figures |= speed.in_the_engine(scratch) | speed.in_the_browser(scratch)
+        print(name, json.dumps({key: round(value, 4) for key, value in figures.items()}), flush=True)
+
+
+main()

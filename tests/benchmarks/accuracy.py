@@ -1,0 +1,90 @@
+"""Training and scoring through the command line, which is never shown the test file."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from engine.completion.evaluation import classification_metrics
+from engine.graph.readers.importing import read_graph
+from engine.workspace.workspace import Workspace
+
+PARTS = ["head", "relation", "tail"]
+
+
+def lacuna(scratch, *arguments):
+    """A command's output, seconds and peak memory in GB."""
+    command = [Path(sys.executable).with_name("lacuna"), *map(str, arguments)]
+    environment, started = os.environ | {"LACUNA_HOME": str(scratch / "home")}, time.monotonic()
+    with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as process:
+        output = process.stdout.read()
+        _, status, usage = os.wait4(process.pid, 0)
+    assert status == 0, command
+    return output, time.monotonic() - started, usage.ru_maxrss / (1e9 if sys.platform == "darwin" else 1e9 / 1024)
+
+
+def blind(folder, scratch, model, preset):
+    files = [file for file in folder.iterdir() if not file.name.startswith("test")]
+    _, import_seconds, _ = lacuna(scratch, "import", "g", *files)
+    _, seconds, memory = lacuna(scratch, "train", "g", "--model", model, "--preset", preset)
+    figures = {"import_s": import_seconds, "train_s": seconds, "train_gb": memory}
+    graph = read_graph([folder])[0]
+    figures |= _ranking(graph, scratch)
+    if len(graph.test_false):
+        figures |= _classification(graph, scratch)
+    return figures | _evaluate(graph, scratch)
+
+
+def _ranking(graph, scratch):
+    test, true = (graph.table(triples).select(PARTS) for triples in (graph.test, _all_facts(graph)))
+    queries = pl.concat(test.with_columns(pl.lit("?").alias(part)) for part in ("head", "tail")).unique()
+    queries.write_csv(scratch / "queries.tsv", separator="\t")
+    arguments = "--queries", scratch / "queries.tsv", "--top", 500, "--train-only", "--out", scratch / "answers.tsv"
+    _, seconds, _ = lacuna(scratch, "predict", "g", *arguments)
+    answers = _read(scratch / "answers.tsv", [*PARTS, "asked", "probability"])
+    answers = answers.join(true.with_columns(true=True), on=PARTS, how="left", maintain_order="left")
+    given = pl.when(pl.col("asked") == "tail").then("head").otherwise("tail")
+    answers = answers.with_columns(given=given).with_columns(
+        rank=pl.col("true").is_null().cum_sum().over("given", "relation", "asked") + 1
+    )
+    ranks = answers.join(test, on=PARTS)["rank"].to_numpy()  # an answer that is not listed is a miss
+    unknown = answers.join(graph.table(graph.valid).select(PARTS), on=PARTS, how="anti")
+    near_80 = unknown.filter(pl.col("probability").cast(float).is_between(0.7, 0.9))
+    return {
+        "mrr": (1 / ranks).sum() / (2 * test.height),
+        **{f"hits@{k}": (ranks <= k).sum() / (2 * test.height) for k in (1, 10)},
+        "right_near_80%": near_80["true"].fill_null(False).mean() or 0,
+        "predict_ms_a_query": 1000 * seconds / queries.height,
+    }
+
+
+def _classification(graph, scratch):
+    triples = np.concatenate([graph.test, graph.test_false])
+    graph.table(triples).select(PARTS).write_csv(scratch / "triples.tsv", separator="\t")
+    lacuna(scratch, "classify", "g", "--triples", scratch / "triples.tsv", "--train-only", "--out", scratch / "v.tsv")
+    probabilities = _read(scratch / "v.tsv", ["probability"]).to_series().cast(float).to_numpy()
+    truth = np.arange(len(triples)) < len(graph.test)
+    return classification_metrics(np.where(np.isnan(probabilities), ~truth, probabilities), truth)
+
+
+def _evaluate(graph, scratch):
+    """`lacuna evaluate` on the same weights. Training ignores test facts, so only the fingerprints must change."""
+    workspace = Workspace(scratch / "home")
+    workspace.save_graph("g", graph)
+    for path in workspace.home.glob("checkpoints/*/manifest.json"):
+        path.write_text(json.dumps(json.loads(path.read_text()) | {"fingerprint": graph.fingerprint}))
+    figures = json.loads(lacuna(scratch, "evaluate", "g")[0])
+    return {"evaluate_mrr": figures["mrr"], "mean_rank": figures["mean_rank"], "recall": figures["shortlist_recall"]}
+
+
+def _all_facts(graph):
+    return np.unique(np.concatenate([graph.train, graph.valid, graph.test]), axis=0)
+
+
+def _read(path, columns):
+    return pl.read_csv(path, separator="\t", columns=columns, infer_schema=False)
