@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from engine.errors import LacunaError
 from engine.graph.catalog import SCHEMA
 from engine.graph.readers.table import Header, Problem, Table, cell, filled_beyond
 
@@ -21,6 +22,8 @@ def described_rows(table: Table) -> tuple[pl.DataFrame, list[Problem]]:
     """Rows in the catalog's schema. Without a header, the columns are id, name and description."""
     header = _header(table)
     rows = table.below(header) if header else table.rows
+    if rows.is_empty() and header is None:
+        raise LacunaError(f"{table.source} is empty. Give it the columns id, name and description.")
     columns = dict(header.columns) if header else {"id": 0, "name": 1, "description": 2}
     titles = header.cells if header else list(columns)
     if "id" not in columns:

@@ -35,20 +35,16 @@ def read_graph(
             files[role].insert(0, table)
     report = ImportReport(passed_over=[path for path in passed_over if path not in (entities, relations)])
     rows = _triples(files, report)
-    entity_catalog = _catalog(
-        pl.concat([rows["head"], rows["tail"]]),
+    entity_catalog, (heads, tails) = _catalog(
+        [rows["head"], rows["tail"]],
         _described(files["entities"], report)
         + _texts(files["entity_descriptions"], "description")
         + _texts(files["entity_names"], "name"),
     )
-    relation_catalog = _catalog(
-        rows["relation"], _described(files["relations"], report) + _texts(files["relation_names"], "name")
+    relation_catalog, (relation_numbers,) = _catalog(
+        [rows["relation"]], _described(files["relations"], report) + _texts(files["relation_names"], "name")
     )
-    rows = rows.with_columns(
-        head=entity_catalog.numbers(rows["head"]),
-        relation=relation_catalog.numbers(rows["relation"]),
-        tail=entity_catalog.numbers(rows["tail"]),
-    )
+    rows = rows.with_columns(head=heads, relation=relation_numbers, tail=tails)
     distinct = rows.unique().sort(PARTS)
     report.repeated_facts = rows.height - distinct.height
     splits = {name: int_rows(distinct.filter(split=name).select(PARTS).to_numpy(), 3) for name in SPLITS}
@@ -86,10 +82,20 @@ def _texts(paths: list[Path], role: str) -> list[pl.DataFrame]:
     return [text_rows(read_table(path, delimiters="\t"), role) for path in paths]
 
 
-def _catalog(used_ids: pl.Series, descriptions: list[pl.DataFrame]) -> Catalog:
-    """Numbered in the order of the ids, so that the order of rows changes nothing."""
-    described = merged(descriptions)
-    return Catalog.of(pl.concat([used_ids, described["id"]]).unique().sort(), described)
+def _catalog(columns: list[pl.Series], descriptions: list[pl.DataFrame]) -> tuple[Catalog, list[Ints]]:
+    """The catalog, and the columns as its numbers. Ids are numbered in order, so the order of rows changes nothing."""
+    spellings = pl.concat([*columns, *(table["id"] for table in descriptions)]).unique().sort()
+    twins = _invisible_twins(spellings)
+    described = merged([table.with_columns(pl.col("id").replace(twins)) for table in descriptions])
+    catalog = Catalog.of(spellings.replace(twins).unique().sort(), described)
+    return catalog, [catalog.numbers(column.replace(twins)) for column in columns]
+
+
+def _invisible_twins(spellings: pl.Series) -> dict[str, str]:
+    """Ids that differ only in how an accent or a space is encoded, each with the spelling that stands for it."""
+    clean = pl.col("id").str.normalize("NFC").str.replace_all("[\u00a0\u202f]", " ")
+    ids = spellings.to_frame("id").with_columns(clean=clean).filter(pl.col("clean").is_duplicated())
+    return dict(ids.rows())
 
 
 def _completed(splits: dict[str, Ints]) -> dict[str, Ints]:

@@ -110,7 +110,8 @@ def parse_table(text: str, source: str, delimiters: str = DELIMITERS) -> Table:
         raise LacunaError(
             f"{source}, line {overlong[0]}: a cell is over the limit of {MAX_CELL_LENGTH:,} characters. Shorten it."
         )
-    return Table(source, rows.filter(filled_beyond(0)))
+    is_code_fence = (pl.col("cells").list.len() == 1) & pl.col("cells").list.first().str.contains(r"^```\w*$")
+    return Table(source, rows.filter(filled_beyond(0), ~is_code_fence))
 
 
 def _delimiter(text: str, delimiters: str) -> str:

@@ -57,6 +57,11 @@ def test_an_entity_table_gives_names_aliases_types_and_attributes(tmp_path):
     assert list(map(str, report.problems)) == ["e.csv, line 4: no id"]
 
 
+def test_spellings_that_look_the_same_are_one_entity_and_a_lone_one_stays_exact(tmp_path):
+    graph = planted.graph_of(tmp_path, [("Zoë M", "r", "a\u00a0b"), ("Zoe\u0308\u00a0M", "r", "c")])
+    assert ids(graph, graph.train) == [("Zoë M", "r", "a\u00a0b"), ("Zoë M", "r", "c")]
+
+
 def test_a_lone_file_holds_facts_whatever_its_name(tmp_path):
     for name in ("test.tsv", "relations.csv"):
         graph, _ = read_graph([folder_of(tmp_path, {name: "a\tr\tb\n"}) / name])

@@ -64,6 +64,7 @@ def test_any_bytes_give_rows_or_a_message(data):
         CLEAN.replace("\n", "\n\n,,\n"),
         CLEAN.replace("\n", ",,\n"),
         "".join("," + line for line in CLEAN.splitlines(keepends=True)),
+        f"```csv\n{CLEAN}```\n",
         "Our facts, 2026\n\n" + CLEAN,
         CLEAN.replace("head,relation,tail", "SUBJECT,Predicate,Object"),
         CLEAN.replace("head,relation,tail\n", ""),
