@@ -2,6 +2,7 @@
 
 import json
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -11,9 +12,10 @@ from typer import Argument, Option
 from engine.completion.registry import DEFAULT_KIND, KINDS, PRESETS
 from engine.errors import LacunaError
 from engine.terminal import errors_as_one_line, fail, printable, progress_shown, say
+from engine.wording import counted
 
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Iterable, Sequence
 
     import polars as pl
 
@@ -65,9 +67,8 @@ def import_(
 
     check_graph_name(name)
     graph, report = read_graph(paths, entities, relations)
-    _workspace().save_graph(name, graph)
-    sizes = f"{len(graph.entities):,} entities, {len(graph.relations):,} relations, {graph.fact_count:,} facts"
-    print(f"Imported {name}: {sizes}.")
+    earlier = _workspace().save_graph(name, graph)
+    print(f"Imported {name}: {graph.summary}.")
     if len(graph.valid):
         print(f"Splits: {len(graph.train):,} train, {len(graph.valid):,} validation, {len(graph.test):,} test.")
     else:
@@ -75,7 +76,11 @@ def import_(
     if false := len(graph.valid_false) + len(graph.test_false):
         print(f"{false:,} triples are labelled false. They are not facts.")
     if report.repeated_facts:
-        print(f"{report.repeated_facts:,} repeated rows were counted once.")
+        print(f"Repeated rows, each counted once: {report.repeated_facts:,}.")
+    if earlier:
+        print(f"This replaces the earlier {name}, names and descriptions included. That is kept in {earlier}.")
+    for doubt in report.doubts:
+        say(doubt)
     if report.passed_over:
         say(f"Not read: {', '.join(path.name for path in report.passed_over)}")
     _list_problems(report.problems, most=len(report.problems))
@@ -128,11 +133,12 @@ def predict(
     from engine.completion import questions
 
     rows = _rows(parts, queries, "--queries", out)
-    with progress_shown():
-        answers, problems = questions.predict(_predictor(name, model, train_only), rows, top, include_known, of_type)
+    predictor = _predictor(name, model, train_only)
+    answers, problems = questions.predict_in_parts(predictor, rows, top, include_known, of_type)
     if len(problems) == rows.rows.height:
         raise LacunaError(str(problems[0]) if queries else problems[0].reason)
-    _write(answers, out)
+    with progress_shown() if out else nullcontext():
+        _write(answers, out)
     _list_problems(problems)
 
 
@@ -154,7 +160,8 @@ def classify(
     with progress_shown():
         predictor = _predictor(name, model, train_only)
         verdicts = questions.classify(predictor, rows)
-        _write(questions.with_evidence(predictor, verdicts) if evidence else verdicts, out)
+        verdicts = questions.with_evidence(predictor, verdicts) if evidence else verdicts
+    _write([verdicts], out)
     _list_problems([Problem(rows.source, line, note) for line, note in verdicts["line", "note"].rows() if note])
 
 
@@ -165,7 +172,7 @@ def list_() -> None:
     print(f"Workspace: {workspace.home}")
     for name in workspace.graph_names():
         graph = workspace.graph(name)
-        print(f"{name}: {len(graph.entities):,} entities, {graph.fact_count:,} facts")
+        print(f"{name}: {graph.summary}")
         for checkpoint in workspace.checkpoints(name):
             manifest, test = checkpoint.manifest, checkpoint.manifest.metrics.get("test")
             remarks = [f"MRR {test['mrr']:.3f}" if test else "not tested", *["stale"] * checkpoint.is_stale(graph)]
@@ -196,6 +203,8 @@ def _rows(parts: list[str] | None, file: Path | None, option: str, out: Path | N
 
     if out and (out.is_dir() or not out.absolute().parent.is_dir()):
         raise LacunaError(f"Cannot write {out}. Give --out a file in a folder that exists.")
+    if out and out.suffix.lower() in (".json", ".parquet", ".xls"):
+        raise LacunaError(f"Lacuna does not write {out.suffix} files. End --out in .tsv, .csv or .xlsx.")
     if out and file and out.resolve() == file.resolve():
         raise LacunaError(f"--out would overwrite {file}. Choose another file.")
     if file and not parts:
@@ -205,21 +214,22 @@ def _rows(parts: list[str] | None, file: Path | None, option: str, out: Path | N
     raise LacunaError(f"Give either {option} FILE, or a head, a relation and a tail.")
 
 
-def _write(table: "pl.DataFrame", out: Path | None) -> None:
-    from engine.graph.writers import as_tsv, format_for
+def _write(parts: "Iterable[pl.DataFrame]", out: Path | None) -> None:
+    from engine.graph.writers import write_parts
     from engine.workspace.files import write_file
 
     if out is None:
-        sys.stdout.buffer.write(as_tsv(table))
+        write_parts(parts, sys.stdout.buffer, ".tsv")
     elif out.exists() and not out.is_file():  # a pipe or a device
-        out.write_bytes(as_tsv(table))
+        with out.open("wb") as file:
+            write_parts(parts, file, ".tsv")
     else:
-        write_file(out.resolve(), lambda file: file.write(format_for(out)(table)))
+        write_file(out.resolve(), lambda file: write_parts(parts, file, out.suffix.lower()))
 
 
 def _list_problems(problems: "Sequence[Problem]", most: int = PROBLEMS_SHOWN) -> None:
     if problems:
-        say(f"{len(problems):,} {'row' if len(problems) == 1 else 'rows'} could not be used:")
+        say(f"{counted(len(problems), 'row')} could not be used:")
     for problem in problems[:most]:
         say(f"  {problem}")
 

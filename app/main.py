@@ -28,14 +28,18 @@ def main() -> None:
             for path, (title, icon) in PAGES.items()
         }
     )
-    st.navigation(list(url.pages().values())).run()
+    st.navigation(list(url.pages().values()), position="hidden").run()
 
 
 def show_page(path: str) -> None:
     """Streamlit logs any other error, and shows it without details."""
     add_styles()
+    menu = st.sidebar.container(gap="xxsmall")  # Streamlit's own would drop the graph from the URL
     try:
         bench = choose_bench()
+        with menu:
+            for other, (title, icon) in PAGES.items():
+                url.link(other, title, {}, icon, width="stretch")
         st.title(PAGES[path][0], anchor=False)
         with st.container():
             training_status(bench)

@@ -47,7 +47,7 @@ def pages() -> dict[str, Any]:
     return st.session_state.setdefault("pages", {})
 
 
-def link(page: str, label: str, values: Mapping[str, str], icon: str) -> None:
+def link(page: str, label: str, values: Mapping[str, str], icon: str, **layout: Any) -> None:
     """`label` is Markdown."""
     kept = {name: get(name) for name in KEPT_BETWEEN_PAGES if get(name)}
-    st.page_link(pages()[page], label=label, icon=icon, query_params=kept | dict(values))
+    st.page_link(pages()[page], label=label, icon=icon, query_params=kept | dict(values), **layout)

@@ -29,11 +29,11 @@ PLACES = 50
 
 # Where fitting starts, and what a graph with no validation facts keeps: a cautious reading of the shares.
 ANSWER_PRIOR = Logistic([0, 1, 0, 0], -0.1)
-TRIPLE_PRIOR = Logistic([0, 0.4, 0.1, 1] * 2, 1.5)
+TRIPLE_PRIOR = Logistic([0, 0.4, 0.3, 1] * 2, 1.8)
 RELATION_PRIOR = Logistic([0, 0.5, 0.5, 1] * 2, 0.5)
-# The least that each weight may become: a better score is never less likely, and lack of room always counts.
+# The least that each weight may become: a better score is never less likely, and a misfit always counts.
 ANSWER_FLOORS = [0, 0, 0, -np.inf]
-TRIPLE_FLOORS = [-np.inf, -np.inf, -np.inf, 0.5] * 2
+TRIPLE_FLOORS = [0, 0.3, 0.3, 0.5] * 2
 
 
 def calibrate(scorer: Scorer, graph: Graph, seed: int) -> Calibration:

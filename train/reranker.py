@@ -75,7 +75,7 @@ def fit_reranker(
         if not has_trees:
             return {"shares": shares, "trees": None}
         rounds = settings.rounds if held_out else round(1.2 * float(np.mean(rounds_used)))
-        progress = track(range(1, rounds + 1), f"Fitting the reranker, part {part} of {FOLDS + 1}")
+        progress = track(range(1, rounds + 1), f"Fitting the reranker, fit {part} of {FOLDS + 1}")
         booster = _boost(fitted, held_out, shares, settings, seed, progress)
         rounds_used.append(booster.best_iteration)
         return {"shares": shares, "trees": booster.model_to_string()}

@@ -53,11 +53,11 @@ class _Run:
         self._whole_graph = workspace.graph(name)
         self._graph = self._whole_graph.without_test()
 
-    def train(self, kind: str, config: Any) -> tuple[Checkpoint, Scorer]:
+    def train(self, kind: str, config: Any, part: str = "") -> tuple[Checkpoint, Scorer]:
         parents, scorers, waiting = self._parents(kind)
         graph, whole, started = self._graph, self._whole_graph, time.monotonic()
         torch.manual_seed(self._seed)
-        with about(kind):
+        with about(f"{kind}, the last part" if parents else kind + part):
             trained = script_of(kind).fit(Task(graph, self._device, self._seed, self._cache, scorers), config)
             scorer = kind_called(kind).scorer(trained.weights, graph, graph.train_facts, scorers)
             calibration = calibrate(trained.out_of_fold or scorer, graph, self._seed)
@@ -82,10 +82,11 @@ class _Run:
     def _parents(self, kind: str) -> tuple[dict[str, Checkpoint], dict[str, Scorer], list[str]]:
         """Each parent is a checkpoint of its own. One that cannot be had for this graph is left out."""
         checkpoints, scorers, waiting = {}, {}, []
-        for parent in getattr(script_of(kind), "PARENTS", ()):
-            config = preset_of(parent, self._preset)
+        kinds = getattr(script_of(kind), "PARENTS", ())
+        for number, parent in enumerate(kinds, start=1):
+            config, part = preset_of(parent, self._preset), f", part {number} of {len(kinds) + 1}"
             try:
-                checkpoints[parent], scorers[parent] = self._earlier(parent, config) or self.train(parent, config)
+                checkpoints[parent], scorers[parent] = self._earlier(parent, config) or self.train(parent, config, part)
             except NotApplicable:
                 pass
             except EncoderUnavailable as error:

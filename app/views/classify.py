@@ -64,12 +64,13 @@ def _one_triple(graph: Graph) -> TripleRows | None:
 
 
 def _pasted_rows(graph: Graph) -> TripleRows | None:
+    """Streamlit forgets a widget's value once the visitor leaves the page, so the session keeps a copy."""
+
     def remember() -> None:
-        text = st.session_state["pasted"]
+        text = st.session_state["last pasted"] = st.session_state["pasted"]
         url.put(rows=text if len(text) <= LONGEST_IN_URL else None, line=None, verdict=None, page=None)
 
-    if url.get("rows"):
-        st.session_state["pasted"] = url.get("rows")
+    st.session_state["pasted"] = url.get("rows") or st.session_state.get("last pasted", "")
     examples = (
         graph.table(graph.train[:: max(1, len(graph.train) // 2)][:2]).drop(PARTS).write_csv(include_header=False)
     )
@@ -83,7 +84,13 @@ def _pasted_rows(graph: Graph) -> TripleRows | None:
 
 def _uploaded_file(graph: Graph) -> TripleRows | None:
     file = st.file_uploader("A table of head, relation and tail, as names or ids", type=["csv", "tsv", "txt"])
-    return _limited(decode_table(file.getvalue(), file.name)) if file else None
+    if file:
+        st.session_state["last upload"] = file.getvalue(), file.name
+    elif "last upload" in st.session_state:
+        plain(f"Showing {st.session_state['last upload'][1]}, which you uploaded earlier.", "lacuna-quiet")
+    else:
+        return None
+    return _limited(decode_table(*st.session_state["last upload"]))
 
 
 def _limited(table: Table) -> TripleRows:
@@ -144,13 +151,14 @@ def _title(verdict: dict[str, Any]) -> str:
 def _row(verdict: dict[str, Any]) -> Row:
     probability, detail = verdict["probability"], "In the graph." if verdict["known"] else verdict["note"]
     figure = "" if probability is None or verdict["known"] else percent(probability)
-    return Row(str(verdict["line"]), _title(verdict), "", detail, verdict["verdict"], figure, probability or 0)
+    tag = f"line {verdict['line']}" if verdict["note"] else ""
+    return Row(str(verdict["line"]), _title(verdict), tag, detail, verdict["verdict"], figure, probability or 0)
 
 
 def _verdict(predictor: Predictor, verdict: dict[str, Any]) -> None:
     plain(_title(verdict), "lacuna-lead")
     if verdict["verdict"] == "unknown":
-        st.markdown(f":gray-badge[No verdict] Line {verdict['line']}")
+        st.markdown(":gray-badge[No verdict]")
         plain(verdict["note"])
         return
     if verdict["known"]:

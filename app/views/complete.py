@@ -13,12 +13,13 @@ from app.widgets.downloads import download_menu
 from app.widgets.evidence import explore_link, show_evidence
 from app.widgets.pickers import entity_picker, relation_picker
 from app.widgets.rows import Row, entity_row, row_list
-from app.widgets.text import counted, escape, percent, plain, sentence
+from app.widgets.text import escape, percent, plain, sentence
 from engine.arrays import int_rows
 from engine.completion.predictor import ASKED, Predictor
 from engine.completion.questions import NEWER_THAN_MODEL, answer_table
 from engine.graph.graph import Graph, Triple
 from engine.graph.readers.triples import PARTS
+from engine.wording import counted
 
 NEW_ANSWERS, KNOWN_SHOWN, MOST_TYPES = 20, 50, 500
 EXAMPLES = 3
@@ -89,9 +90,11 @@ def _examples(graph: Graph) -> None:
 
 def _answers(predictor: Predictor, question: Triple, asked: str, of_type: str | None) -> None:
     graph, questions = predictor.graph, int_rows(question, 3)
+    answers = predictor.answer(questions, NEW_ANSWERS, with_known=True, of_type=of_type)
     if not predictor.covers(questions)[0]:
         st.info(NEWER_THAN_MODEL)
-    answers = predictor.answer(questions, NEW_ANSWERS, with_known=True, of_type=of_type)
+        if answers.is_empty():
+            return
     known, new = answers.filter("known"), answers.filter(~pl.col("known"))
     left, right = st.columns([5, 6], gap="medium")
     with left:

@@ -13,11 +13,12 @@ from app.widgets.downloads import download_menu
 from app.widgets.layout import lanes, rings
 from app.widgets.pickers import entity_picker
 from app.widgets.rows import entity_row, row_list
-from app.widgets.text import counted, escape, plain, sentence
+from app.widgets.text import escape, plain, sentence
 from engine.arrays import int_rows
 from engine.completion.suggestions import likely_facts, similar_entities
 from engine.graph.graph import Graph, Triple
 from engine.graph.neighbourhood import LONGEST_PATH, Hidden, edges_of, neighbourhood, paths_between
+from engine.wording import counted
 
 DEPTHS = (1, 2, 3)
 MOST_MARKERS = 6  # for hidden edges; the caption counts them all
@@ -127,9 +128,12 @@ def _neighbourhood(bench: Bench, centre: int, selected: int, depth: int, relatio
 def _hidden_in_words(graph: Graph, hidden: list[Hidden]) -> str:
     if not hidden:
         return ""
-    entity, relation, count = graph.entities.name, graph.relations.name, len(graph.relations)
-    parts = [f"{group.count:,} “{relation(group.relation % count)}” at {entity(group.entity)}" for group in hidden[:3]]
-    rest = f", and {sum(group.count for group in hidden[3:]):,} others" if hidden[3:] else ""
+    parts = []
+    for group in hidden[:3]:
+        backwards, relation = divmod(group.relation, len(graph.relations))
+        end = f"{'to' if backwards else 'from'} {graph.entities.name(group.entity)}"
+        parts.append(f"{group.count:,} “{graph.relations.name(relation)}” {end}")
+    rest = f", and {sum(group.count for group in hidden[3:]):,} more" if hidden[3:] else ""
     return f"Hidden to keep it readable: {', '.join(parts)}{rest}."
 
 

@@ -36,7 +36,9 @@ export default function ({ parentElement, data, setTriggerValue }) {
     if (drawing !== root.drawing) {
       root.drawing = drawing;
       const withTooltip = (item) => ({ ...item, title: item.title ? element("div", "", item.title) : undefined });
-      network.setData({ nodes: data.nodes.map(withTooltip), edges: data.edges.map(withTooltip) });
+      // vis-network misplaces the label of an edge that is exactly level.
+      const offLevel = (node) => ({ ...node, y: node.y + node.x / 100 });
+      network.setData({ nodes: data.nodes.map(offLevel).map(withTooltip), edges: data.edges.map(withTooltip) });
       network.fit({ maxZoomLevel: 1.1 });
     }
     network.selectNodes(data.selected === null ? [] : [data.selected], false);

@@ -22,10 +22,8 @@ def show_evidence(graph: Graph, triple: Triple, reasons: Sequence[Reason], is_kn
         _draw(graph, triple, rules, is_known)
         st.html("".join(_as_html(graph, reason) for reason in rules + remarks))
     else:
-        basis = (
-            "This fact is in the graph." if is_known else "The figure rests on what the model has learned in general."
-        )
-        st.caption(f"No rule of this model supports it. {basis}")
+        basis = "" if is_known else " The figure rests on what the model has learned in general."
+        st.caption(f"No rule of this model supports it.{basis}")
         if remarks:
             st.html("".join(_as_html(graph, reason) for reason in remarks))
 
@@ -47,7 +45,7 @@ def _as_html(graph: Graph, reason: Reason) -> str:
     if reason.paths:
         notes.append("Here: " + "; ".join(sentence(graph, fact) for fact in reason.paths[0]))
     if reason.cases:
-        notes.append(f"Right in {reason.right:,} of {reason.cases:,} cases checked ({reason.right / reason.cases:.0%})")
+        notes.append(reason.record)
     lines = "".join(f"<small>{html.escape(note)}</small>" for note in notes)
     return f'<div class="lacuna-reason">{html.escape(reason.sentence)}{lines}</div>'
 

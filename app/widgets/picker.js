@@ -25,7 +25,7 @@ export default function ({ parentElement, data, setStateValue, setTriggerValue }
     if (!row) return;
     input.blur();
     close(row.title);
-    setTriggerValue("picked", row.id);
+    setTriggerValue("picked", { id: row.id });
   }
 
   function draw() {
@@ -45,7 +45,11 @@ export default function ({ parentElement, data, setStateValue, setTriggerValue }
   }
 
   input.onfocus = () => input.select();
-  input.onblur = () => close(data.chosen);
+  input.onblur = () => {
+    const isCleared = root.typing && !input.value.trim();
+    close(isCleared ? "" : data.chosen);
+    if (isCleared) setTriggerValue("picked", { id: "" });
+  };
   input.oninput = () => {
     Object.assign(root, { typing: true, active: 0 });
     clearTimeout(root.timer);
@@ -59,7 +63,7 @@ export default function ({ parentElement, data, setStateValue, setTriggerValue }
       event.preventDefault();
       root.active = Math.max(0, Math.min(data.rows.length - 1, root.active + move));
       draw();
-    } else if (event.key === "Escape") {
+    } else if (event.key === "Escape" || (event.key === "Enter" && !input.value.trim())) {
       input.blur();
     } else if (event.key === "Enter") {
       // A fast typist presses Enter before the matches have come.

@@ -9,6 +9,7 @@ import streamlit as st
 from app import url
 from app.widgets.component import component
 from app.widgets.rows import Row, entity_row
+from app.widgets.text import plain
 from engine.arrays import Floats
 from engine.graph.graph import Graph
 
@@ -16,7 +17,10 @@ from engine.graph.graph import Graph
 def entity_picker(graph: Graph, label: str, name: str, **also: None) -> int | None:
     """The entity under `name` in the URL. Picking one removes `also` from there."""
     _search_box(graph, label, name, also)
-    return url.number(name, graph.entities)
+    chosen = url.number(name, graph.entities)
+    if chosen is None and url.get(name):
+        plain(f"The link names the id “{url.get(name)}”, which this graph lacks.", "lacuna-quiet")
+    return chosen
 
 
 @st.fragment
@@ -37,7 +41,7 @@ def _search_box(graph: Graph, label: str, name: str, also: dict[str, None]) -> N
         on_picked_change=lambda: None,
     )
     if result.picked:
-        url.put(**{name: result.picked}, **also)
+        url.put(**{name: result.picked["id"]}, **also)
         st.rerun()
 
 

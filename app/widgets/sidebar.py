@@ -7,7 +7,7 @@ import streamlit as st
 from app import resources, url
 from app.bench import Bench
 from app.resources import workspace
-from app.widgets.text import counted, escape
+from app.widgets.text import escape
 from engine.completion.registry import KINDS
 from engine.errors import LacunaError
 from engine.workspace.checkpoints import Checkpoint
@@ -17,8 +17,7 @@ def choose_bench() -> Bench:
     name = _choose_graph()
     folder = workspace.graph_folder(name)
     graph = resources.graph_in(folder)
-    sizes = counted(len(graph.entities), "entity", "entities"), counted(len(graph.relations), "relation")
-    st.sidebar.caption(" · ".join((*sizes, counted(graph.fact_count, "fact"))))
+    st.sidebar.caption(graph.summary)
     checkpoint = _choose_model(name)
     with st.sidebar.expander("Use your own graph"):
         st.caption("Import a table of head, relation and tail in a terminal, then reload this page.")
@@ -29,12 +28,10 @@ def choose_bench() -> Bench:
 
 
 def _choose_graph() -> str:
-    """Streamlit empties the URL between pages, so the session remembers the graph and the model too."""
     if not url.get("graph"):
-        url.put(**st.session_state.get("chosen", {"graph": resources.default_graph_name()}))
+        url.put(graph=resources.default_graph_name())
     names, name = workspace.graph_names(), url.get("graph")
-    st.session_state["chosen"] = {key: url.get(key) for key in url.KEPT_BETWEEN_PAGES}
-    everything_else: dict[str, Any] = dict.fromkeys(set(st.query_params) - {"graph"})
+    everything_else: dict[str, Any] = dict.fromkeys(set(st.query_params) - {"graph", "source", "rows"})
     st.sidebar.selectbox("Graph", names, **url.bound("graph", name if name in names else None, **everything_else))
     if name not in names:
         raise LacunaError(f"This workspace has no graph called “{name}”. Choose one in the sidebar.")

@@ -30,10 +30,6 @@ def percent(probability: float) -> str:
     return "<1%" if probability < 0.005 else ">99%" if probability >= 0.995 else f"{probability:.0%}"
 
 
-def counted(count: int, noun: str, plural: str = "") -> str:
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
-
-
 def sentence(graph: Graph, triple: Triple) -> str:
     entity = graph.entities.name
     return f"{entity(triple.head)} → {graph.relations.name(triple.relation)} → {entity(triple.tail)}"

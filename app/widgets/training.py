@@ -20,6 +20,8 @@ def training_status(bench: Bench) -> None:
     job, checkpoint = latest_job(workspace), bench.checkpoint
     if job and job.is_active and job.graph == bench.name:
         _progress(bench.name, len(workspace.checkpoints(bench.name)))
+    elif job and job.is_active and checkpoint is None:
+        st.info(escape(f"This graph has no model yet. It can be trained once “{job.graph}” has finished."))
     elif job and job.state == "failed" and job.graph == bench.name and not _is_trained_since(bench, job.started):
         _offer(bench, f"Training stopped. {job.error}", "Train again")
     elif checkpoint is None:
@@ -38,7 +40,8 @@ def _is_trained_since(bench: Bench, moment: float) -> bool:
 def _offer(bench: Bench, message: str, action: str, detail: str = "") -> None:
     with st.container(border=True, horizontal=True, vertical_alignment="center"):
         st.markdown(escape(message), width="stretch", help=escape(detail) or None)
-        is_accepted = not workspace.read_only and st.button(action, type="primary")
+        is_busy = bool((job := latest_job(workspace)) and job.is_active)
+        is_accepted = not workspace.read_only and st.button(action, type="primary", disabled=is_busy)
     if is_accepted:
         start_job(
             workspace, bench.name, DEFAULT_KIND, bench.checkpoint.manifest.preset if bench.checkpoint else "standard"
@@ -54,5 +57,5 @@ def _progress(name: str, checkpoints_seen: int) -> None:
         st.rerun()
     step = job.step
     note = "You can ask already; answers improve as each part finishes." if checkpoints_seen else ""
-    text = f"Training the model. {step.label}{', ' + step.time_left if step.time_left else ''}. {note}"
+    text = f"Training the model · {step.label}{', ' + step.time_left if step.time_left else ''}. {note}"
     st.progress(step.done / step.total, escape(text))

@@ -63,7 +63,9 @@ def triple_features(scorer: Scorer, profile: Profile, triples: Ints) -> Floats:
     cases = both_ways(triples, scorer.facts.relation_count)
     scores, totals = scorer.standings(cases)
     shares = scores - np.logaddexp(scores, totals)
-    each_end = np.stack([scores, shares, np.log(profile.fit(cases)), np.log(profile.room(cases))], axis=1)
+    is_odd_loop = (cases[:, 0] == cases[:, 2]) & ~profile.allows_loops[cases[:, 1]]
+    room = np.where(is_odd_loop, 1e-5, profile.room(cases))
+    each_end = np.stack([scores, shares, np.log(profile.fit(cases)), np.log(room)], axis=1)
     return np.concatenate([each_end[: len(triples)], each_end[len(triples) :]], axis=1)
 
 

@@ -6,32 +6,44 @@ from engine.arrays import Ints
 from engine.graph.facts import Facts
 from engine.graph.graph import Graph
 
-ATTEMPTS = 8
+ATTEMPTS = 24
+IN_THAT_PLACE, OF_THAT_TYPE, NEARBY = range(3)
 
 
 def plausible_negatives(graph: Graph, triples: Ints, seed: int) -> Ints:
-    """For each triple, one with its head or tail swapped for an entity seen in that place of that relation.
+    """For each triple, one with its head or tail swapped for an entity of the right type. None is a stored fact.
 
-    Where the relation offers none, any entity of the same type will do. No stored fact is returned.
+    A third each take an entity seen in that place of that relation, any of the same type, or one of the same
+    type within two steps of the other end. Without those near misses, any city of a country would pass for its capital.
     """
     rng, facts = np.random.default_rng(seed), graph.facts
-    peers = facts.relation_usage().T.tocsr()  # for each relation, the entities that it starts from
-    types = graph.entities.main_types.rank("dense").to_numpy().astype(np.int64)
-    by_type, type_starts = (np.argsort(types, kind="stable"), np.concatenate([[0], np.cumsum(np.bincount(types))]))
-    found = [triples[:0]]
-    for attempt in range(2 * ATTEMPTS):
+    users, types = facts.relation_usage().T.tocsr(), _types(graph)
+    by_type, type_starts = np.argsort(types, kind="stable"), np.concatenate([[0], np.cumsum(np.bincount(types))])
+    found, ways = [triples[:0]], rng.integers(3, size=len(triples))
+    for attempt in range(ATTEMPTS):
         rows, ends = np.arange(len(triples)), rng.choice([0, 2], len(triples))
-        if attempt < ATTEMPTS:
-            pools, starts, members = (triples[:, 1] + facts.relation_count * (ends == 2), peers.indptr, peers.indices)
-        else:
-            pools, starts, members = types[triples[rows, ends]], type_starts, by_type
+        places, wanted = triples[:, 1] + facts.relation_count * (ends == 2), types[triples[rows, ends]]
+        nearby = _random_neighbours(facts, triples[rows, 2 - ends], rng)
+        choices = [
+            users.indices[rng.integers(users.indptr[places], users.indptr[places + 1])],
+            by_type[rng.integers(type_starts[wanted], type_starts[wanted + 1])],
+            np.where(types[nearby] == wanted, nearby, _random_neighbours(facts, nearby, rng)),
+        ]
         swapped = triples.copy()
-        swapped[rows, ends] = members[rng.integers(starts[pools], starts[pools + 1])]
-        false = _looks_false(facts, swapped)
-        found.append(swapped[false])
-        triples = triples[~false]
+        swapped[rows, ends] = np.choose(ways, choices)
+        fits = (ways == IN_THAT_PLACE) | (types[swapped[rows, ends]] == wanted)
+        done = fits & ~facts.contains(swapped) & (swapped[:, 0] != swapped[:, 2])
+        found.append(swapped[done])
+        triples, ways = triples[~done], (ways[~done] + (attempt % 8 == 7)) % 3  # a way that keeps failing is given up
     return np.concatenate(found)
 
 
-def _looks_false(facts: Facts, triples: Ints) -> np.ndarray:
-    return ~facts.contains(triples) & (triples[:, 0] != triples[:, 2])
+def _types(graph: Graph) -> Ints:
+    """Each entity's main type as a number. For one without, the relation that it uses most stands in."""
+    named = graph.entities.main_types
+    usual_role = np.asarray(graph.facts.relation_usage().argmax(axis=1))
+    return np.where((named == "").to_numpy(), usual_role, named.rank("dense").to_numpy() + 2 * len(graph.relations))
+
+
+def _random_neighbours(facts: Facts, entities: Ints, rng: np.random.Generator) -> Ints:
+    return facts.targets[rng.integers(facts.offsets[entities], facts.offsets[entities + 1])]

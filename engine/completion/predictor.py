@@ -11,7 +11,6 @@ from engine.completion.translated import Vocabulary
 from engine.graph.facts import reversed_triples
 from engine.graph.graph import Triple
 from engine.graph.profile import Profile
-from engine.progress import track
 
 ASKED = -1  # stands for the missing part of a question
 
@@ -61,11 +60,12 @@ class Predictor:
         return self.scorer.explain(Triple(*triples[0].tolist()))
 
     def explain_from_both_ends(self, triple: Triple) -> list[Reason]:
-        reasons = self.explain(triple) + self.explain(triple, backwards=True)
-        distinct: dict[object, Reason] = {}
-        for reason in sorted(reasons, key=lambda reason: -(reason.confidence or 0)):
-            distinct.setdefault(frozenset(reason.paths[0]) if reason.paths else reason.sentence, reason)
-        return list(distinct.values())
+        """A rule that fires from both ends is given with the less flattering of its two records."""
+        reasons = sorted(
+            self.explain(triple) + self.explain(triple, backwards=True), key=lambda r: -(r.confidence or 0)
+        )
+        distinct = {frozenset(reason.paths[0]) if reason.paths else reason.sentence: reason for reason in reasons}
+        return sorted(distinct.values(), key=lambda reason: -(reason.confidence or 0))
 
     def _entity_answers(
         self, questions: Ints, numbers: Ints, top: int, with_known: bool, allowed: Bools | None
@@ -87,7 +87,7 @@ class Predictor:
             wanted = allowed[entities] if allowed is not None else slice(None)
             tables.append(table(rows[wanted], entities[wanted], np.ones(len(rows))[wanted], None))
         answerable = np.flatnonzero(self.vocabulary.knows(queries))
-        for batch in track(query_batches(len(answerable), self.facts.entity_count), "Answering"):
+        for batch in query_batches(len(answerable), self.facts.entity_count):
             rows, entities, probabilities, scores = self._new_answers(queries[answerable[batch]], top, allowed)
             tables.append(table(answerable[batch][rows], entities, probabilities, scores))
         return tables

@@ -1,13 +1,13 @@
 """Questions and triples as people write them, answered as tables. Pages and commands both come here."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from engine.arrays import Ints, int_rows
+from engine.arrays import Ints, int_rows, slices
 from engine.completion.predictor import ASKED, Predictor
 from engine.errors import LacunaError
 from engine.graph.graph import Graph, Triple
@@ -17,6 +17,7 @@ from engine.graph.search import Finder
 from engine.progress import track
 
 QUESTION_MARKS = ("?", "？")
+ROWS_A_PART = 250_000
 MOST_SUGGESTIONS = 200  # unknown names beyond this many go without a "did you mean"
 NEWER_THAN_MODEL = "The model was trained before part of this was in the graph. Train it again."
 
@@ -68,7 +69,17 @@ def predict(
     predictor: Predictor, rows: TripleRows, top: int = 10, with_known: bool = False, of_type: str | None = None
 ) -> tuple[pl.DataFrame, list[Problem]]:
     """The answers to each distinct question, and the rows that could not be asked."""
+    parts, problems = predict_in_parts(predictor, rows, top, with_known, of_type)
+    return pl.concat(parts), problems
+
+
+def predict_in_parts(
+    predictor: Predictor, rows: TripleRows, top: int, with_known: bool, of_type: str | None
+) -> tuple[Iterator[pl.DataFrame], list[Problem]]:
+    """`predict` as tables of bounded size, each made when it is taken."""
     graph = predictor.graph
+    if of_type and of_type not in graph.entities.type_names:
+        of_type = next((name for name in graph.entities.type_names if name.lower() == of_type.lower()), of_type)
     if of_type and of_type not in graph.entities.type_names:
         types = ", ".join(graph.entities.type_names[:10]) or "none"
         raise LacunaError(f"No entity has the type “{of_type}”. The graph's commonest types: {types}.")
@@ -79,7 +90,12 @@ def predict(
         Problem(rows.source, line, note) for line, note in zip(rows.rows["line"], resolved.notes, strict=True) if note
     ]
     questions = int_rows(list(dict.fromkeys(map(tuple, resolved.triples[resolved.usable].tolist()))), 3)
-    return answer_table(graph, questions, predictor.answer(questions, top, with_known, of_type)), problems
+
+    def tables() -> Iterator[pl.DataFrame]:
+        for part in track(list(slices(max(1, len(questions)), max(1, min(500, ROWS_A_PART // top)))), "Answering"):
+            yield answer_table(graph, questions[part], predictor.answer(questions[part], top, with_known, of_type))
+
+    return tables(), problems
 
 
 def answer_table(graph: Graph, questions: Ints, answers: pl.DataFrame) -> pl.DataFrame:
@@ -126,7 +142,7 @@ def with_evidence(predictor: Predictor, verdicts: pl.DataFrame) -> pl.DataFrame:
 
     def in_words(row: Mapping[str, Any]) -> str:
         reasons = [] if row["note"] else predictor.explain_from_both_ends(triple_of(predictor.graph, row))
-        return " ".join(r.sentence + (f" ({r.right:,} of {r.cases:,} cases)" if r.cases else "") for r in reasons[:2])
+        return " ".join(f"{reason.sentence} {reason.record}".strip() for reason in reasons[:2])
 
     evidence = [in_words(row) for row in track(verdicts.to_dicts(), "Gathering evidence")]
     return verdicts.with_columns(evidence=pl.Series(evidence, dtype=pl.String))

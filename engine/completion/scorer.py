@@ -32,6 +32,12 @@ class Reason:
     right: int = 0  # how often the rule held,
     cases: int = 0  # out of how many cases that were checked
     confidence: float | None = None
+    scope: str = ""  # what those cases have in common, beyond the rule's condition
+
+    @property
+    def record(self) -> str:
+        share = self.right / max(self.cases, 1)
+        return f"Right in {self.right:,} of {self.cases:,} cases checked ({share:.0%}){self.scope}." * bool(self.cases)
 
 
 class Signal(NamedTuple):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Floats, Ints, int_rows
-from engine.completion.ranking import QueryBatch, Ranking
+from engine.completion.ranking import LEFT_OUT, QueryBatch, Ranking
 from engine.completion.scorer import Scorer, Signal, Weights
 from engine.completion.signals.mentions import Mentions
 from engine.graph.facts import Facts, reversed_triples
@@ -46,6 +46,8 @@ class Shortlister:
             for name, signal in scorer.signals(queries).items()
         }
         tiers = Ranking.of(signals["rules.score"].values).leave_out(self._facts, queries).tiers
+        loopless = np.flatnonzero(~self._profile.allows_loops[queries[:, 1]])
+        tiers[loopless, queries[loopless, 0]] = LEFT_OUT
         nominated = np.zeros(tiers.shape, bool)
         leaders = {}
         for name, signal in signals.items():

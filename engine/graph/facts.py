@@ -71,6 +71,10 @@ class Facts(NamedTuple):
         keys = self._first_keys(triples) + triples[:, 2]
         return np.searchsorted(self.keys, keys, "right") > np.searchsorted(self.keys, keys)
 
+    def allows_loops(self) -> Bools:
+        """For each relation, whether it joins any entity to itself."""
+        return np.bincount(self.relations[self.sources == self.targets], minlength=2 * self.relation_count) > 0
+
     def relation_usage(self) -> sparse.csr_array:
         """Entities by relations: how many answers each query has."""
         shape = (self.entity_count, 2 * self.relation_count)

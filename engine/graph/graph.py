@@ -13,6 +13,7 @@ from engine.graph.catalog import Catalog
 from engine.graph.facts import Facts
 from engine.graph.profile import Profile
 from engine.graph.search import Finder
+from engine.wording import counted
 
 SPLITS = ("train", "valid", "test", "valid_false", "test_false")
 
@@ -44,6 +45,14 @@ class Graph:
     @property
     def fact_count(self) -> int:
         return len(self.facts.keys) // 2
+
+    @property
+    def summary(self) -> str:
+        entities, relations = (
+            counted(len(self.entities), "entity", "entities"),
+            counted(len(self.relations), "relation"),
+        )
+        return f"{entities}, {relations}, {counted(self.fact_count, 'fact')}"
 
     @cached_property
     def facts(self) -> Facts:

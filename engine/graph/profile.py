@@ -16,6 +16,7 @@ class Profile:
 
     def __init__(self, facts: Facts, entities: Catalog) -> None:
         self._facts = facts
+        self.allows_loops = facts.allows_loops()
         self._usage = facts.relation_usage()
         has = self._usage.sign()
         self._traits = sparse.hstack([has, _type_matrix(entities)], format="csr")
@@ -77,8 +78,9 @@ class Profile:
         entities = np.argsort(-self._facts.degrees, kind="stable")[:300]
         relations = np.argsort(-self.users[: self._facts.relation_count], kind="stable")[:12]
         grid = int_rows(np.stack(np.meshgrid(entities, relations), -1), 2)
-        lacking = np.where(self._facts.answer_counts(grid), 0.1, 1)
-        promise = (np.round(self.fit(grid), 1) * lacking).reshape(len(relations), -1)
+        fits = np.round(self.fit(grid), 1)
+        is_gap = (self._facts.answer_counts(grid) == 0) & (fits >= 0.6)
+        promise = (fits + is_gap).reshape(len(relations), -1)
         gaps = []
         for row in np.argsort(-promise.max(axis=1), kind="stable")[:count]:
             column = promise[row].argmax()

@@ -9,8 +9,9 @@ import polars as pl
 from numpy.typing import NDArray
 from rapidfuzz import distance, process
 
-from engine.errors import LacunaError, did_you_mean
+from engine.errors import LacunaError
 from engine.graph.catalog import Catalog
+from engine.wording import did_you_mean
 
 ID, NAME, ALIAS = range(3)
 
@@ -85,7 +86,8 @@ class Finder:
 
     def _near_misses(self, key: str) -> pl.DataFrame:
         """Labels within a typo or two of `key`, whole or as far as it has been typed."""
-        typos, keys = min(len(key) // 4, 3), self._labels["key"]
+        is_dense_script = len(key) > 1 and max(key) >= "\u3000"  # where whole names have two or three characters
+        typos, keys = min(max(len(key) // 4, int(is_dense_script)), 3), self._labels["key"]
         whole, begun = (
             process.cdist([key], choices.to_list(), scorer=distance.OSA.distance, score_cutoff=typos)[0]
             for choices in (keys, keys.str.head(len(key)))

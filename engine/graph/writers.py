@@ -1,8 +1,8 @@
 """Tables as files."""
 
 import io
-from collections.abc import Callable
-from pathlib import Path
+from collections.abc import Callable, Iterable
+from typing import IO
 
 import polars as pl
 
@@ -11,9 +11,9 @@ from engine.errors import LacunaError
 EXCEL_MOST_ROWS = 1_048_575
 
 
-def as_tsv(table: pl.DataFrame) -> bytes:
+def as_tsv(table: pl.DataFrame, with_header: bool = True) -> bytes:
     """For programs: every value exactly as it is."""
-    return _blanks_as_nulls(table).write_csv(separator="\t").encode()
+    return _blanks_as_nulls(table).write_csv(separator="\t", include_header=with_header).encode()
 
 
 def as_csv(table: pl.DataFrame) -> bytes:
@@ -38,12 +38,16 @@ def as_excel(table: pl.DataFrame) -> bytes:
     return file.getvalue()
 
 
-FORMATS = {".tsv": as_tsv, ".csv": as_csv, ".xlsx": as_excel}
+FORMATS: dict[str, Callable[[pl.DataFrame], bytes]] = {".tsv": as_tsv, ".csv": as_csv, ".xlsx": as_excel}
 
 
-def format_for(path: Path) -> Callable[[pl.DataFrame], bytes]:
-    """The ending chooses the format; any other ending gets TSV."""
-    return FORMATS.get(path.suffix.lower(), as_tsv)
+def write_parts(parts: Iterable[pl.DataFrame], file: IO[bytes], ending: str) -> None:
+    """One table in the format of a file's ending. TSV, the default, is written as the parts come."""
+    if ending in (".csv", ".xlsx"):
+        file.write(FORMATS[ending](pl.concat(parts)))
+        return
+    for number, part in enumerate(parts):
+        file.write(as_tsv(part, with_header=number == 0))
 
 
 def _blanks_as_nulls(table: pl.DataFrame) -> pl.DataFrame:

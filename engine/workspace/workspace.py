@@ -46,17 +46,15 @@ class Workspace:
     def graph(self, name: str) -> Graph:
         return open_graph(self.graph_folder(name))
 
-    def save_graph(self, name: str, graph: Graph) -> None:
+    def save_graph(self, name: str, graph: Graph) -> Path | None:
+        """Returns the folder of the version that this one supersedes, if any."""
         check_graph_name(name)
-        version = 1
-        if name in self.graph_names():
-            newest = self.graph_folder(name)
-            with suppress(LacunaError):  # a damaged version is simply superseded
-                if stored_fingerprint(newest) == graph.fingerprint:
-                    open_graph(newest)
-                    return
-            version += int(newest.name[:5])
-        write_graph(graph, self.writable("graphs") / name / f"{version:05}")
+        earlier = self.graph_folder(name) if name in self.graph_names() else None
+        with suppress(LacunaError):  # a damaged version is simply superseded
+            if earlier and open_graph(earlier).fingerprint == graph.fingerprint:
+                return None
+        write_graph(graph, self.writable("graphs") / name / f"{int(earlier.name[:5]) + 1 if earlier else 1:05}")
+        return earlier
 
     def checkpoints(self, name: str) -> list[Checkpoint]:
         """The graph's models: current before stale, then the best kind, then the newest.

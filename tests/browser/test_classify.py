@@ -39,6 +39,10 @@ def test_a_file_as_excel_saves_it_is_judged_paged_and_downloaded(page):
     expect(rows(page, "Verdicts")).to_have_count(4)
     header, *lines = download(page).splitlines()
     assert len(lines) == 104 and header.endswith("evidence") and "“is on continent”" in lines[3]
+    page.get_by_role("link", name="Explore France").click()
+    expect(page.get_by_role("img", name="Neighbourhood")).to_be_visible()
+    page.go_back()
+    expect(rows(page, "Verdicts")).to_have_count(4)
 
 
 def test_rows_that_are_no_table_get_a_message(page):

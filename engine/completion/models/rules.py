@@ -28,6 +28,7 @@ class Rules(Scorer):
     def __init__(self, weights: Weights, graph: Graph, facts: Facts, parents: Mapping[str, Scorer]) -> None:
         super().__init__(weights, graph, facts, parents)
         self._rules = weights.tensors
+        self._allows_loops = facts.allows_loops()
         self._frequency = Frequency(weights, graph, facts, parents)
 
     def rank(self, queries: Ints) -> Ranking:
@@ -48,6 +49,8 @@ class Rules(Scorer):
         for row, (entity, relation) in enumerate(queries.tolist()):
             peers.answers_of_peers(self.facts, entity, relation, forward[row], forward_total[row], unused)
             peers.peers_of_answers(self.facts, entity, relation, -1, backward[row], backward_total[row], unused)
+        loopless = np.flatnonzero(~self._allows_loops[queries[:, 1]])
+        values[:, loopless, queries[loopless, 0]] = 0
         combined = paths + (forward + backward) / 2 + 0.1 * self._frequency.shares(queries)
         score[:] = SHARPNESS * np.log(combined)
 
@@ -65,8 +68,9 @@ class Rules(Scorer):
             path = rules["paths"][rule]
             walks = walks_to(self.facts, triple.head, path, triple.tail, MOST_WALKS)
             facts = [[self.graph.forwards(*edge) for edge in walk] for walk in walks]
-            record = (rules[name][rule].item() for name in ("right", "cases", "confidences"))
-            reasons.append(Reason(self._path_rule(path[path != END], triple.relation), facts, *record))
+            right, cases, confidence = (rules[name][rule].item() for name in ("right", "cases", "confidences"))
+            sentence = self._path_rule(path[path != END], triple.relation)
+            reasons.append(Reason(sentence, facts, right, cases, confidence, self._scope(triple.relation)))
         return reasons
 
     def _path_rule(self, path: Ints, relation: int) -> str:
@@ -87,8 +91,13 @@ class Rules(Scorer):
             if best[side, candidate] > 0:
                 sentence = f"If {self._clause('A', trait, name(constant))}, then {conclusions[side]}."
                 fact = self.graph.forwards(subject, trait, constant)
-                reasons.append(Reason(sentence, [[fact]], right, cases, float(best[side, candidate])))
+                scope = self._scope(relation) if side == 0 else ""
+                reasons.append(Reason(sentence, [[fact]], right, cases, float(best[side, candidate]), scope))
         return reasons
+
+    def _scope(self, relation: int) -> str:
+        """An entity with no such fact may only lack it, so it does not count against a rule."""
+        return f", where {self._clause('A', relation, 'something')}"
 
     def _clause(self, source: str, relation: int, target: str) -> str:
         if relation >= self.facts.relation_count:

@@ -23,6 +23,7 @@ class ImportReport:
     problems: list[Problem] = field(default_factory=list)
     passed_over: list[Path] = field(default_factory=list)
     repeated_facts: int = 0
+    doubts: list[str] = field(default_factory=list)
 
 
 def read_graph(
@@ -62,6 +63,10 @@ def _triples(files: dict[str, list[Path]], report: ImportReport) -> pl.DataFrame
         for path in files[role]:
             read = triple_rows(read_table(path))
             report.problems += read.problems
+            if role == "facts" and read.may_start_with_titles:
+                report.doubts.append(
+                    f"{read.source}: the first row was read as a fact. If it is a header, make it head,relation,tail."
+                )
             parts.append(read.usable.select(*PARTS, split=split))
     if not any((part["split"] == "train").any() for part in parts):
         cause = f" ({report.problems[0]})" if report.problems else ""

@@ -9,9 +9,33 @@ from engine.graph.readers.table import Header, Problem, Table, cell, filled_beyo
 
 PARTS = ("head", "relation", "tail")
 TITLES = {
-    "head": ("head", "headid", "subject", "subjectid", "headentity", "entity1", "source", "from", "start"),
-    "relation": ("relation", "relationid", "predicate", "relationship", "property", "rel", "edge", "type"),
-    "tail": ("tail", "tailid", "object", "objectid", "tailentity", "entity2", "target", "to", "end"),
+    "head": (
+        "head",
+        "headid",
+        "subject",
+        "subjectid",
+        "headentity",
+        "entity1",
+        "source",
+        "from",
+        "start",
+        "头实体",
+        "主语",
+    ),
+    "relation": (
+        "relation",
+        "relationid",
+        "predicate",
+        "relationship",
+        "property",
+        "rel",
+        "edge",
+        "link",
+        "type",
+        "关系",
+        "谓语",
+    ),
+    "tail": ("tail", "tailid", "object", "objectid", "tailentity", "entity2", "target", "to", "end", "尾实体", "宾语"),
     "label": ("label", "truth"),
 }
 INITIALS = {"head": ("h", "s"), "relation": ("r", "p"), "tail": ("t", "o")}
@@ -24,6 +48,7 @@ LABELS = {"1": True, "+1": True, "1.0": True, "true": True} | dict.fromkeys(
 class TripleRows:
     source: str
     rows: pl.DataFrame  # line, head, relation, tail, true, and problem (null on a usable row)
+    has_header: bool = False
 
     @classmethod
     def single(cls, head: str, relation: str, tail: str) -> "TripleRows":
@@ -33,6 +58,13 @@ class TripleRows:
     @property
     def usable(self) -> pl.DataFrame:
         return self.rows.filter(pl.col("problem").is_null())
+
+    @property
+    def may_start_with_titles(self) -> bool:
+        """Whether there is no known header, and no value of the first row comes again."""
+        values = pl.concat(self.rows.select(PARTS))
+        first = self.rows.select(PARTS).row(0)
+        return not self.has_header and self.rows.height > 1 and values.is_in(first).sum() == len(first)
 
     @property
     def problems(self) -> list[Problem]:
@@ -53,7 +85,7 @@ def triple_rows(table: Table) -> TripleRows:
     )
     parts = {part: cell(columns[part]).fill_null("") for part in PARTS}
     true = label.replace_strict(LABELS, default=True, return_dtype=pl.Boolean)
-    return TripleRows(table.source, rows.select("line", **parts, true=true, problem=problem))
+    return TripleRows(table.source, rows.select("line", **parts, true=true, problem=problem), header is not None)
 
 
 def _header(table: Table) -> Header | None:

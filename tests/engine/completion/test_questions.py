@@ -49,6 +49,14 @@ def test_a_question_with_no_room_for_an_answer_gets_no_likely_one(served, questi
     assert predict(served, rows(question))[0]["probability"].max() < 0.15
 
 
+@pytest.mark.parametrize("kind", ["blend", "rules"])
+def test_reversed_facts_and_loops_are_false(trained, kind):
+    predictor = trained.predictor("people", kind)
+    verdicts = classify(predictor, rows("arvon,lies_in,ashby\narvon,citizen_of,001\n001,married_to,001"))
+    assert verdicts["verdict"].to_list() == ["false"] * 3
+    assert "001" not in predict(predictor, rows("001,married_to,?"))[0]["tail"]
+
+
 def test_a_bad_question_does_not_stop_the_rest(served):
     answers, problems = predict(served, rows("?,?,arvon\n001,speeks,?\n002,speaks,?\n002,speaks,?"), top=2)
     assert answers["head"].to_list() == ["002", "002"]

@@ -62,6 +62,13 @@ def test_spellings_that_look_the_same_are_one_entity_and_a_lone_one_stays_exact(
     assert ids(graph, graph.train) == [("Zoë M", "r", "a\u00a0b"), ("Zoë M", "r", "c")]
 
 
+def test_a_first_row_that_may_be_a_header_is_kept_and_queried(tmp_path):
+    graph, report = read_graph(
+        [folder_of(tmp_path, {"f.csv": "Drug,Acts,Protein\na,r,b\n", "g.csv": "a,r,b\nc,r,d\n"})]
+    )
+    assert graph.fact_count == 3 and [doubt[:5] for doubt in report.doubts] == ["f.csv"]
+
+
 def test_a_lone_file_holds_facts_whatever_its_name(tmp_path):
     for name in ("test.tsv", "relations.csv"):
         graph, _ = read_graph([folder_of(tmp_path, {name: "a\tr\tb\n"}) / name])

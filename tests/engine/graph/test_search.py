@@ -2,6 +2,7 @@ import pytest
 
 from engine import demo
 from engine.errors import LacunaError
+from tests.planted import graph_of
 
 
 @pytest.fixture(scope="module")
@@ -43,6 +44,12 @@ def test_namesakes_are_told_apart_rather_than_guessed(world):
 def test_a_typo_is_never_resolved_but_gets_a_suggestion(world):
     with pytest.raises(LacunaError, match="Did you mean “Portugal”"):
         world.entity_finder.resolve("Portugl")
+
+
+def test_a_short_chinese_name_gets_a_suggestion(tmp_path):
+    graph = graph_of(tmp_path, ["张伟 住在 北京"])
+    with pytest.raises(LacunaError, match="Did you mean “张伟”"):
+        graph.entity_finder.resolve("张维")
 
 
 def test_relations_that_suit_an_entity_fit_best(world):

@@ -4,14 +4,15 @@ import zipfile
 
 import polars as pl
 
-from engine.graph.writers import as_csv, as_excel, as_tsv
+from engine.graph.writers import as_csv, as_excel, write_parts
 
 NAMES = ["=1+1", "{=A1}", "@sum", "007", 'say "hi"', "tab\there", "http://example.org"]
 TABLE = pl.DataFrame({"name": NAMES, "score": [-1.5] * len(NAMES)})
 
 
-def test_tsv_keeps_every_value():
-    rows = csv.DictReader(io.StringIO(as_tsv(TABLE).decode()), delimiter="\t")
+def test_tsv_written_in_parts_keeps_every_value():
+    write_parts([TABLE[:2], TABLE[2:]], file := io.BytesIO(), ".tsv")
+    rows = csv.DictReader(io.StringIO(file.getvalue().decode()), delimiter="\t")
     assert [row["name"] for row in rows] == NAMES
 
 
