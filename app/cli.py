@@ -103,7 +103,11 @@ def train(
 
 
 @cli.command()
-def evaluate(name: Name, model: Model = None) -> None:
+def evaluate(
+    name: Name,
+    model: Model = None,
+    whole: Annotated[bool, Option("--whole", help="Rank every test fact, even with a language model.")] = False,
+) -> None:
     """Measure a model on the test facts, as JSON."""
     from engine.completion import report
     from engine.workspace.loading import load_predictor
@@ -112,7 +116,7 @@ def evaluate(name: Name, model: Model = None) -> None:
     if checkpoint.is_stale(graph):
         raise LacunaError(f"“{name}” has changed since training, so the test would not be fair. Train it again.")
     with progress_shown():
-        figures = report.evaluate(load_predictor(checkpoint, graph, train_only=True))
+        figures = report.evaluate(load_predictor(checkpoint, graph, train_only=True), whole)
     rounded = {key: round(value, 4) if isinstance(value, float) else value for key, value in figures.items()}
     print(json.dumps({"model": checkpoint.manifest.kind, **rounded}, indent=1))
 
@@ -176,6 +180,7 @@ def list_() -> None:
         for checkpoint in workspace.checkpoints(name):
             manifest, test = checkpoint.manifest, checkpoint.manifest.metrics.get("test")
             remarks = [f"MRR {test['mrr']:.3f}" if test else "not tested", *["stale"] * checkpoint.is_stale(graph)]
+            remarks += [f"{manifest.fraction:.0%} of the facts"] * (manifest.fraction < 1)
             print(printable(f"  {manifest.kind:<10} {manifest.preset:<9} {', '.join(remarks):<18} {checkpoint.name}"))
     for problem in workspace.unreadable_checkpoints():
         say(problem)

@@ -1,5 +1,8 @@
 """The one place that chooses the device and its precision."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 
 import torch
@@ -16,8 +19,23 @@ class Device:
         return torch.autocast(self.where.type, torch.bfloat16, enabled=self.bfloat16)
 
 
+_in_use: ContextVar[Device | None] = ContextVar("device", default=None)
+
+
+@contextmanager
+def using(device: Device) -> Iterator[None]:
+    """Inside, `auto` means this device, so that a model is tested where it is trained."""
+    token = _in_use.set(device)
+    try:
+        yield
+    finally:
+        _in_use.reset(token)
+
+
 def choose_device(name: str = "auto") -> Device:
     """`auto`, `cpu`, `cuda` or `cuda:N`. bfloat16 is used only where the hardware has it natively."""
+    if name == "auto" and (device := _in_use.get()):
+        return device
     if name == "auto":
         name = "cuda" if torch.cuda.is_available() else "cpu"
     if name == "cpu":

@@ -1,14 +1,24 @@
 """Fixtures for the whole suite. No test needs the network: text is read by a tiny local encoder."""
 
 import os
+from dataclasses import replace
 
 import pytest
 from hypothesis import settings
 
+from engine.completion.registry import KINDS
 from engine.workspace.workspace import Workspace
 from tests import planted
 from tests.encoder import make_encoder
-from train.run import train
+from train.run import preset_of, train
+
+# Random weights need more steps than pretrained ones.
+PATIENT = {"learning_rate": 0.001, "fewest_steps": 800, "most_steps": 800, "batch_size": 32, "checks": 1}
+FOR_A_TINY_ENCODER = {
+    "lass": PATIENT,
+    "kg-bert": PATIENT | {"negatives": 6, "learning_rate": 0.002},
+    "bert-pke": PATIENT | {"negatives": 6, "learning_rate": 0.002},
+}
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -43,4 +53,12 @@ def trained(tmp_path_factory, isolated):
     workspace = Workspace(tmp_path_factory.mktemp("trained"))
     workspace.save_graph("people", planted.graph(tmp_path_factory.mktemp("people")))
     train(workspace, "people", "blend", "quick")
+    for kind in KINDS.keys() - workspace.newest_checkpoints("people"):
+        train(
+            workspace,
+            "people",
+            kind,
+            "quick",
+            config=replace(preset_of(kind, "quick"), **FOR_A_TINY_ENCODER.get(kind, {})),
+        )
     return workspace

@@ -1,4 +1,4 @@
-"""A one-layer BERT with random weights: texts that share words get similar vectors."""
+"""A tiny BERT with random weights: texts that share words get similar vectors."""
 
 import string
 
@@ -15,11 +15,28 @@ def make_encoder(folder):
     vocabulary = {token: number for number, token in enumerate(dict.fromkeys(tokens))}
     torch.manual_seed(0)
     config = BertConfig(
-        vocab_size=len(vocabulary), hidden_size=64, num_hidden_layers=1, num_attention_heads=2, intermediate_size=64
+        vocab_size=len(vocabulary),
+        hidden_size=64,
+        num_hidden_layers=2,
+        initializer_range=0.1,
+        num_attention_heads=2,
+        intermediate_size=64,
     )
     model = BertModel(config)
     for table in (model.embeddings.position_embeddings, model.embeddings.token_type_embeddings):
         torch.nn.init.zeros_(table.weight)
     model.save_pretrained(folder)
     BertTokenizer(vocab=vocabulary).save_pretrained(folder)
+    return folder
+
+
+def make_roberta(folder):
+    import torch
+    from transformers import RobertaConfig, RobertaModel, RobertaTokenizer
+
+    tokens = ["<s>", "<pad>", "</s>", "<unk>", "<mask>", "Ġ", *string.ascii_letters, *string.digits, ":"]
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 32}
+    RobertaModel(RobertaConfig(vocab_size=len(tokens), type_vocab_size=1, **sizes)).save_pretrained(folder)
+    RobertaTokenizer(vocab={token: number for number, token in enumerate(tokens)}, merges=[]).save_pretrained(folder)
     return folder

@@ -1,7 +1,7 @@
 """A graph with patterns that every model can find in its own way.
 
 People live in a town, are citizens of its country and speak that country's language. Marriage is mutual.
-Descriptions name the town, and the first country is by far the largest.
+Each country has its surname, descriptions name the town, and the first country is by far the largest.
 """
 
 import random
@@ -10,7 +10,8 @@ from engine.graph.readers.importing import read_graph
 
 COUNTRIES = ["arvon", "belmar", "corsa", "dunia", "elbor", "farsk"]
 TOWNS = [f"{start}{end}" for start in ("ash", "oak", "elm", "fir") for end in ("by", "ton", "ford", "wick", "ham")]
-WORDS = [*COUNTRIES, *TOWNS, "person", "from", "town", "country", "language"]
+SURNAMES = dict(zip(COUNTRIES, ["smith", "garcia", "novak", "tanaka", "okafor", "moreau"], strict=True))
+WORDS = [*SURNAMES.values(), *COUNTRIES, *TOWNS, "person", "from", "town", "country", "language"]
 CHINESE_CHARACTERS = "来自的人甲乙丙丁戊己庚辛壬癸子丑寅卯辰巳午未申酉"
 PEOPLE = 300
 
@@ -29,7 +30,7 @@ def tables():
         entities.append((f"{country}-language", f"{country.title()}ish", f"{country} language", "Language"))
     for number in range(PEOPLE):
         person, town = f"{number:03}", rng.choice(TOWNS)
-        entities.append((person, f"Person {number}", f"from {town}", "Person"))
+        entities.append((person, f"{SURNAMES[country_of(town)].title()} {number}", f"from {town}", "Person"))
         facts += [(person, "lives_in", town), (person, "citizen_of", country_of(town))]
         facts += [(person, "speaks", f"{country_of(town)}-language"), (person, "married_to", f"{number ^ 1:03}")]
     return facts, entities

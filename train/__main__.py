@@ -2,6 +2,7 @@
 
 import argparse
 import dataclasses
+import math
 import os
 import sys
 from typing import Any, NoReturn
@@ -35,10 +36,16 @@ def parse(arguments: list[str]) -> tuple[argparse.Namespace, Any]:
             )
     options = parser.parse_args(arguments)
     changes = {name: value for name in settings if (value := getattr(options, name)) is not None}
-    for name, value in changes.items():
-        least = 1 if isinstance(value, int) and settings[name] > 0 else 0
-        if not isinstance(value, str) and not value >= least:
-            parser.error(f"--{name.replace('_', '-')} must be at least {least}")
+    for field in dataclasses.fields(standard):
+        is_count = isinstance(settings[field.name], int) and settings[field.name] > 0
+        least, most = field.metadata.get("bounds", (int(is_count), math.inf))
+        if isinstance(value := changes.get(field.name), int | float) and not least <= value <= most:
+            parser.error(
+                f"--{field.name.replace('_', '-')} must be at least {least}"
+                + f" and at most {most}" * (most < math.inf)
+            )
+    if options.seed < 0:
+        parser.error("--seed must be at least 0")
     return options, dataclasses.replace(preset_of(options.kind, options.preset), **changes)
 
 

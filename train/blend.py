@@ -11,12 +11,11 @@ from engine.completion.scorer import Weights
 from engine.completion.shortlist import Shortlister
 from engine.completion.signals.mentions import mention_tensors
 from engine.graph.facts import both_ways
+from engine.graph.graph import Graph
 from engine.progress import track
 from engine.text.words import has_text
 from train.reranker import Boosting, Examples, fit_reranker
 from train.task import Task, Trained
-
-PARENTS = ("rules", "frequency", "complex", "text")
 
 
 @dataclass(frozen=True)
@@ -29,6 +28,10 @@ PRESETS = {
     "standard": Config(),
     "full": Config(queries=30_000, rounds=1500, learning_rate=0.04, patience=50),
 }
+
+
+def parents(graph: Graph, config: Config) -> tuple[str, ...]:
+    return "rules", "frequency", "complex", "text"
 
 
 def fit(task: Task, config: Config) -> Trained:

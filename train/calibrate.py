@@ -50,9 +50,9 @@ def calibrate(scorer: Scorer, graph: Graph, seed: int) -> Calibration:
 def _fit_answers(scorer: Scorer, graph: Graph, seed: int) -> tuple[Logistic, float]:
     valid = graph.index(graph.valid)
     queries = np.unique(both_ways(graph.valid, len(graph.relations))[:, :2], axis=0)
-    queries = int_rows(sample(queries, MOST_QUERIES, seed), 2)
+    queries = int_rows(sample(queries, MOST_QUERIES // 10 if scorer.is_slow else MOST_QUERIES, seed), 2)
     features, labels, missed = [], [], []
-    for batch in track(query_batches(len(queries), len(graph.entities)), "Calibrating"):
+    for batch in track(query_batches(len(queries), len(graph.entities), scorer.is_slow), "Calibrating"):
         some = queries[batch]
         ranking = scorer.rank(some).leave_out(scorer.facts, some)
         top = ranking.top(PLACES)
@@ -88,7 +88,10 @@ def _fit_relations(scorer: Scorer, graph: Graph, profile: Profile, seed: int) ->
         shortlists.append(triples[~scorer.facts.contains(triples)][:RELATIONS_SCORED])
     triples = np.concatenate(shortlists)
     return fit_logistic(
-        triple_features(scorer, profile, triples), graph.facts.contains(triples), RELATION_PRIOR, TRIPLE_FLOORS
+        triple_features(scorer, profile, triples, of_relations=True),
+        graph.facts.contains(triples),
+        RELATION_PRIOR,
+        TRIPLE_FLOORS,
     )
 
 

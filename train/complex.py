@@ -8,7 +8,7 @@ from torch.nn.functional import cross_entropy
 
 from engine.completion.models.complex import ComplEx, product
 from engine.completion.scorer import Weights
-from train.loop import Schedule, train_with_early_stopping
+from train.loop import Schedule, train_with_early_stopping, validation_mrr
 from train.task import Task, Trained
 
 
@@ -92,4 +92,5 @@ def fit(task: Task, config: Config) -> Trained:
         tables = {"entities": entities, "relations": relations}
         return Weights({name: table.vectors.cpu().numpy().copy() for name, table in tables.items()})
 
-    return Trained(train_with_early_stopping(task, config, step, snapshot, ComplEx))
+    quality = validation_mrr(task, ComplEx)
+    return Trained(train_with_early_stopping(task, config, task.graph.train_edges, step, snapshot, quality))

@@ -6,13 +6,12 @@ from dataclasses import dataclass
 
 import torch
 
-from engine.arrays import sample
+from engine.arrays import Ints, sample
 from engine.completion.evaluation import rank_facts
 from engine.completion.scorer import Scorer, Weights
 from engine.errors import LacunaError
-from engine.graph.facts import both_ways
 from engine.progress import track
-from train.task import Task
+from train.task import Task, setting
 
 VALIDATION_FACTS = 1000
 
@@ -27,41 +26,61 @@ class Schedule:
     batch_size: int
     checks: int = 8
     patience: int = 2
+    fraction: float = setting(1.0, most=1)  # of the training facts, to study how much data a model needs
+
+
+def validation_mrr(task: Task, scorer: type[Scorer]) -> Callable[[Weights], float]:
+    graph = task.graph
+    facts = sample(graph.valid, VALIDATION_FACTS // 2 if scorer.is_slow else VALIDATION_FACTS)
+
+    def mrr(weights: Weights) -> float:
+        return rank_facts(scorer(weights, graph, graph.train_facts, {}), facts, graph.facts, quietly=True).mrr
+
+    return mrr
 
 
 def train_with_early_stopping(
     task: Task,
     schedule: Schedule,
+    examples: Ints,
     step: Callable[[torch.Tensor, float], torch.Tensor],
     snapshot: Callable[[], Weights],
-    scorer: type[Scorer],
+    quality: Callable[[Weights], float] | None,
 ) -> Weights:
-    """Call `step` with batches of facts in both directions and the share of steps done; it returns its loss.
+    """Call `step` with batches of `examples` and the share of steps done; it returns its loss.
 
-    Returns the snapshot with the best validation MRR, or the last one if there are no validation facts.
+    Returns the snapshot of the best `quality` on validation facts, or the last one if there are none.
     """
-    graph = task.graph
-    edges = torch.from_numpy(both_ways(graph.train, len(graph.relations))).long().to(task.device.where)
-    batch_size = min(schedule.batch_size, max(64, len(edges) // 20), len(edges))
-    wanted = math.ceil(schedule.epochs * len(edges) / batch_size)
+    batch_size = min(schedule.batch_size, max(64, len(examples) // 20), len(examples))
+    wanted = math.ceil(schedule.epochs * len(examples) / batch_size)
     steps = min(max(wanted, schedule.fewest_steps), schedule.most_steps)
     checks = {steps * number // schedule.checks for number in range(1, schedule.checks + 1)}
-    validation = sample(graph.valid, VALIDATION_FACTS)
-    batches = _batches(edges, batch_size)
-    best, best_mrr, worse = None, -1.0, 0
+    batches = _batches(torch.from_numpy(examples).long().to(task.device.where), batch_size)
+    best, best_quality, worse = None, -math.inf, 0
     for done in track(range(steps), "Training"):
         if not torch.isfinite(step(next(batches), done / steps)):
             raise LacunaError("Training diverged: the loss is not a number. Lower the learning rate.")
-        if done + 1 in checks and len(validation):
-            weights = snapshot()
-            mrr = rank_facts(scorer(weights, graph, graph.train_facts, {}), validation, graph.facts, quietly=True).mrr
-            best, best_mrr, worse = (weights, mrr, 0) if mrr > best_mrr else (best, best_mrr, worse + 1)
+        if done + 1 in checks and quality and len(task.graph.valid):
+            measured = quality(weights := snapshot())
+            best, best_quality, worse = (
+                (weights, measured, 0) if measured > best_quality else (best, best_quality, worse + 1)
+            )
             if worse == schedule.patience:
                 break
     return best or snapshot()
 
 
-def _batches(edges: torch.Tensor, size: int) -> Iterator[torch.Tensor]:
+def descend(optimiser: torch.optim.Optimizer, loss: torch.Tensor, peak_rate: float, done: float) -> torch.Tensor:
+    """One step, at a rate that rises over the first twentieth of training and then falls to nothing."""
+    for group in optimiser.param_groups:
+        group["lr"] = peak_rate * min(0.1 + 20 * done, 1 - done)
+    loss.backward()
+    optimiser.step()
+    optimiser.zero_grad()
+    return loss
+
+
+def _batches(examples: torch.Tensor, size: int) -> Iterator[torch.Tensor]:
     while True:
-        order = torch.randperm(len(edges))[: len(edges) // size * size].to(edges.device)
-        yield from edges[order].split(size)
+        order = torch.randperm(len(examples))[: len(examples) // size * size].to(examples.device)
+        yield from examples[order].split(size)

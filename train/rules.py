@@ -6,8 +6,20 @@ import numpy as np
 
 from engine.arrays import Ints, int_rows, sample
 from engine.completion.scorer import Weights
-from engine.completion.signals.paths import ANY, EDGE, END, LONGEST, NODE, PARENT, edge_span, new_tree, visits, walk
-from engine.graph.facts import Facts, both_ways
+from engine.completion.signals.paths import (
+    ANY,
+    EDGE,
+    END,
+    LONGEST,
+    NODE,
+    PARENT,
+    backwards,
+    edge_span,
+    new_tree,
+    visits,
+    walk,
+)
+from engine.graph.facts import Facts
 from engine.kernels import across_cores, kernel
 from engine.progress import track
 from train.task import Task, Trained
@@ -35,7 +47,7 @@ PRESETS = {
 
 def fit(task: Task, config: Config) -> Trained:
     facts = task.graph.train_facts
-    edges = both_ways(task.graph.train, facts.relation_count)
+    edges = task.graph.train_edges
     longest = min(config.longest or _affordable_length(facts), LONGEST)
     effort = min(1.0, 24 / facts.relation_count) ** 0.5  # many relations share the same budget
     mined = []
@@ -111,7 +123,7 @@ def _join(facts: Facts, outward: Ints, row: int, inward: Ints, other: int, out_l
         path[step], row = facts.relations[outward[row, EDGE]], outward[row, PARENT]
     step = out_length
     while other > 0:
-        path[step] = (facts.relations[inward[other, EDGE]] + facts.relation_count) % (2 * facts.relation_count)
+        path[step] = backwards(facts, facts.relations[inward[other, EDGE]])
         other, step = inward[other, PARENT], step + 1
     return True
 

@@ -9,13 +9,13 @@ from typing import Any
 
 import torch
 
-from engine.completion.evaluation import PROTOCOL, rank_facts
+from engine.completion.evaluation import PROTOCOL, latency_ms, rank_facts, tested_facts
 from engine.completion.registry import DEFAULT_KIND, PRESETS, kind_called
 from engine.completion.scorer import Scorer
-from engine.device import choose_device
+from engine.device import choose_device, using
 from engine.errors import LacunaError
 from engine.progress import about
-from engine.text.encoder import EncoderUnavailable
+from engine.text.encoder import EncoderUnavailable, default_encoder
 from engine.workspace.checkpoints import Checkpoint, Manifest
 from engine.workspace.loading import load_scorer
 from engine.workspace.workspace import Workspace
@@ -54,14 +54,17 @@ class _Run:
         self._graph = self._whole_graph.without_test()
 
     def train(self, kind: str, config: Any, part: str = "") -> tuple[Checkpoint, Scorer]:
-        parents, scorers, waiting = self._parents(kind)
-        graph, whole, started = self._graph, self._whole_graph, time.monotonic()
+        parents, scorers, waiting = self._parents(kind, config)
+        whole, started = self._whole_graph, time.monotonic()
+        graph = self._graph.with_fraction(getattr(config, "fraction", 1), self._seed)
         torch.manual_seed(self._seed)
-        with about(f"{kind}, the last part" if parents else kind + part):
+        with about(f"{kind}, the last part" if parents else kind + part), using(self._device):
             trained = script_of(kind).fit(Task(graph, self._device, self._seed, self._cache, scorers), config)
             scorer = kind_called(kind).scorer(trained.weights, graph, graph.train_facts, scorers)
             calibration = calibrate(trained.out_of_fold or scorer, graph, self._seed)
-            ranks = rank_facts(scorer, whole.test, whole.facts)
+            latency = latency_ms(scorer, graph.train)
+            ranks = rank_facts(scorer, tested_facts(scorer, whole.test), whole.facts, calibration)
+        tested: dict[str, Any] = {"protocol": PROTOCOL, "test": ranks.metrics()} if len(whole.test) else {}
         manifest = Manifest(
             kind=kind,
             graph=self._name,
@@ -74,15 +77,16 @@ class _Run:
             seconds=round(time.monotonic() - started + sum(p.manifest.seconds for p in parents.values()), 1),
             parents={kind: parent.name for kind, parent in parents.items()},
             waiting=waiting,
-            metrics={"protocol": PROTOCOL, "test": ranks.metrics()} if len(whole.test) else {},
+            metrics=tested | {"latency_ms": latency},
         )
         path = self._workspace.new_checkpoint_path(self._name, kind)
         return Checkpoint.write(path, manifest, whole, trained.weights, calibration, ranks), scorer
 
-    def _parents(self, kind: str) -> tuple[dict[str, Checkpoint], dict[str, Scorer], list[str]]:
+    def _parents(self, kind: str, own_config: Any) -> tuple[dict[str, Checkpoint], dict[str, Scorer], list[str]]:
         """Each parent is a checkpoint of its own. One that cannot be had for this graph is left out."""
         checkpoints, scorers, waiting = {}, {}, []
-        kinds = getattr(script_of(kind), "PARENTS", ())
+        script = script_of(kind)
+        kinds = script.parents(self._graph, own_config) if hasattr(script, "parents") else ()
         for number, parent in enumerate(kinds, start=1):
             config, part = preset_of(parent, self._preset), f", part {number} of {len(kinds) + 1}"
             try:
@@ -99,8 +103,15 @@ class _Run:
         for checkpoint in self._workspace.checkpoints(self._name):
             found = checkpoint.manifest
             is_beside = checkpoint.folder.parent == self._workspace.writable("checkpoints")
-            if is_beside and (found.kind, found.fingerprint, found.settings, found.seed) == wanted:
+            if (
+                is_beside
+                and (found.kind, found.fingerprint, found.settings, found.seed) == wanted
+                and not found.waiting
+            ):
                 try:
+                    read_by = checkpoint.weights().details.get("encoder")
+                    if read_by and read_by != (config.encoder or default_encoder(self._graph.entities)):
+                        continue
                     return checkpoint, load_scorer(checkpoint, self._graph, self._graph.train_facts)
                 except LacunaError:
                     continue  # damaged, so it is trained again

@@ -1,13 +1,20 @@
 """What a training script is given, and what it hands back."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from engine.completion.scorer import Scorer, Weights
 from engine.device import Device
 from engine.errors import LacunaError
 from engine.graph.graph import Graph
+
+
+def setting(default: Any, least: float = 0, most: float = math.inf) -> Any:
+    """A field of a `Config` with bounds of its own. Otherwise a positive count is at least 1, and any number 0."""
+    return field(default=default, metadata={"bounds": (least, most)})
 
 
 class NotApplicable(LacunaError):

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import os
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,11 +11,12 @@ from torch.nn.functional import cross_entropy
 
 from engine.arrays import Floats
 from engine.completion.models.text import SCALE, Text, Towers, neighbour_sums
+from engine.completion.networks import tensors_of
 from engine.completion.scorer import Weights
 from engine.text.encoder import default_encoder, encode
 from engine.text.words import full_texts, has_text
 from engine.workspace.files import write_file
-from train.loop import Schedule, train_with_early_stopping
+from train.loop import Schedule, descend, train_with_early_stopping, validation_mrr
 from train.task import NotApplicable, Task, Trained
 
 POPULARITY_CORRECTION = 0.5  # in-batch negatives come by degree; this much of that bias is undone
@@ -47,11 +47,12 @@ def fit(task: Task, config: Config) -> Trained:
     graph, device = task.graph, task.device.where
     if not has_text(graph.entities):
         raise NotApplicable("The entities have no names or descriptions to read. Import them with --entities.")
-    encoder = config.encoder or os.environ.get("LACUNA_ENCODER") or default_encoder(graph.entities)
+    encoder = config.encoder or default_encoder(graph.entities)
     stored = _text_vectors(task, encoder, config.max_tokens)
     texts = torch.from_numpy(stored).float().to(device)
-    sums = torch.from_numpy(neighbour_sums(stored.astype(np.float32), graph.train_facts)).to(device)
-    degrees = torch.from_numpy(graph.train_facts.degrees).to(device)
+    facts = graph.train_facts
+    sums = torch.from_numpy(neighbour_sums(stored.astype(np.float32), facts)).to(device)
+    degrees = torch.from_numpy(facts.degrees).to(device)
     towers = Towers(texts.shape[1], config.hidden, len(graph.relations)).to(device)
     optimiser = _optimiser(towers, config.weight_decay)
 
@@ -61,23 +62,21 @@ def fit(task: Task, config: Config) -> Trained:
 
     def step(batch: Tensor, done: float) -> Tensor:
         heads, relations, tails = batch.T
-        for group in optimiser.param_groups:
-            group["lr"] = config.learning_rate * min(0.1 + 20 * done, 1 - done)
         head, tail = (texts[heads], around(heads, tails)), (texts[tails], around(tails, heads))
         with task.device.mixed_precision():
             queries = towers.query(*head, relations)
             candidates, themselves = (towers.candidate(*end, torch.zeros_like(tails)) for end in (tail, head))
             loss = _contrast(batch, queries, candidates, themselves, POPULARITY_CORRECTION * degrees.log())
-        optimiser.zero_grad()
-        loss.backward()
-        optimiser.step()
-        return loss
+        return descend(optimiser, loss, config.learning_rate, done)
 
     def snapshot() -> Weights:
-        learned = {name: tensor.cpu().numpy().copy() for name, tensor in towers.state_dict().items()}
-        return Weights({"texts": stored, **learned}, {"hidden": config.hidden, "encoder": encoder})
+        learned = tensors_of(towers)
+        return Weights(
+            {"texts": stored, **learned}, {"hidden": config.hidden, "encoder": encoder, "max_tokens": config.max_tokens}
+        )
 
-    return Trained(train_with_early_stopping(task, config, step, snapshot, Text))
+    quality = validation_mrr(task, Text)
+    return Trained(train_with_early_stopping(task, config, task.graph.train_edges, step, snapshot, quality))
 
 
 def _optimiser(towers: Towers, weight_decay: float) -> torch.optim.Optimizer:

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
-from engine.arrays import Floats, Ints, int_rows
-from engine.completion.ranking import BEST_TIER, LOWER_TIER, Top
+from engine.arrays import Bools, Floats, Ints, int_rows
+from engine.completion.ranking import BEST_TIER, LOWER_TIER, Ranking, Top
 from engine.completion.scorer import Scorer
 from engine.graph.facts import both_ways
 from engine.graph.profile import Profile
@@ -41,12 +41,19 @@ class Calibration:
         fits: dict[str, Any] = {name: Logistic(**content[name]) for name in ("answer", "triple", "relation")}
         return cls(**content | fits)
 
-    def of_answers(self, top: Top, totals: dict[int, Floats], known: Ints, room: Floats) -> Floats:
-        """Queries by places. A probability never rises further down the list."""
+    def best_answers(
+        self, ranking: Ranking, queries: Ints, profile: Profile, count: int, allowed: Bools | None = None
+    ) -> tuple[Top, Floats]:
+        """Each query's best new answers, with probabilities that never rise further down the list."""
+        ranking = Ranking(ranking.scores, ranking.tiers.copy()).leave_out(profile.facts, queries)
+        totals = {tier: ranking.log_totals(tier) for tier in (BEST_TIER, LOWER_TIER)}
+        if allowed is not None:
+            ranking.keep_only(allowed)
+        top, known, room = ranking.top(count), profile.facts.answer_counts(queries), profile.room(queries)
         best = self.answer(answer_features(top.scores, totals[BEST_TIER], known))
         lower = self.missed * np.exp(np.minimum(top.scores - totals[LOWER_TIER][:, None], 0))
         chances = np.select([top.tiers == BEST_TIER, top.tiers == LOWER_TIER], [best, lower])
-        return np.minimum.accumulate(chances, axis=1) * np.minimum(room / ENOUGH_ROOM, 1)[:, None]
+        return top, np.minimum.accumulate(chances, axis=1) * np.minimum(room / ENOUGH_ROOM, 1)[:, None]
 
 
 def answer_features(scores: Floats, log_totals: Floats, known: Ints) -> Floats:
@@ -58,10 +65,10 @@ def answer_features(scores: Floats, log_totals: Floats, known: Ints) -> Floats:
     return np.stack([scores, shares, dominance, fan_out], axis=-1)
 
 
-def triple_features(scorer: Scorer, profile: Profile, triples: Ints) -> Floats:
+def triple_features(scorer: Scorer, profile: Profile, triples: Ints, of_relations: bool = False) -> Floats:
     """Each read from both ends: the score, the log of its share, and the profile's fit and room."""
     cases = both_ways(triples, scorer.facts.relation_count)
-    scores, totals = scorer.standings(cases)
+    scores, totals = scorer.relation_standings(cases) if of_relations else scorer.standings(cases)
     shares = scores - np.logaddexp(scores, totals)
     is_odd_loop = (cases[:, 0] == cases[:, 2]) & ~profile.allows_loops[cases[:, 1]]
     room = np.where(is_odd_loop, 1e-5, profile.room(cases))

@@ -1,24 +1,32 @@
 """How well a model ranks held-out facts."""
 
 from dataclasses import dataclass
+from functools import partial
+from timeit import timeit
 
 import numpy as np
 
-from engine.arrays import Bools, Floats, Ints
+from engine.arrays import Bools, Floats, Ints, sample
+from engine.completion.calibration import Calibration
 from engine.completion.ranking import BEST_TIER, by_query, filtered_ranks
 from engine.completion.scorer import Scorer
 from engine.graph.facts import Facts, both_ways
+from engine.graph.profile import Profile
 from engine.progress import track
 
 PROTOCOL = "filtered, both directions, mean rank among ties, evidence from the training split alone"
+SLOW_MODELS_SAMPLE = 700
 
 
 @dataclass(frozen=True)
 class Ranks:
     """For n facts: the ranks of their tails, then of their heads."""
 
+    triples: Ints
     ranks: Floats
     shortlisted: Bools
+    confidences: Floats  # the probability given to each query's best new answer, or NaN without a calibration
+    best_is_true: Bools
 
     @property
     def mrr(self) -> float:
@@ -34,16 +42,35 @@ class Ranks:
         }
 
 
-def rank_facts(scorer: Scorer, triples: Ints, true: Facts, quietly: bool = False) -> Ranks:
+def tested_facts(scorer: Scorer, test: Ints) -> Ints:
+    """Slow models are ranked on a sample, the same for all of them."""
+    return sample(test, SLOW_MODELS_SAMPLE) if scorer.is_slow else test
+
+
+def rank_facts(
+    scorer: Scorer, triples: Ints, true: Facts, calibration: Calibration | None = None, quietly: bool = False
+) -> Ranks:
     """`true` filters the finished rankings. The scorer sees only the queries."""
     cases = both_ways(triples, true.relation_count)
-    ranks, shortlisted = np.empty(len(cases)), np.empty(len(cases), bool)
-    batches = by_query(cases, true.entity_count)
-    for batch in batches if quietly else track(batches, "Evaluating"):
-        ranking = scorer.rank(batch.queries)
-        shortlisted[batch.positions] = ranking.tiers[batch.rows, batch.candidates] == BEST_TIER
-        ranks[batch.positions] = filtered_ranks(ranking, batch.queries, batch.rows, batch.candidates, true)
-    return Ranks(ranks, shortlisted)
+    ranks, confidences = np.full((2, len(cases)), np.nan)
+    shortlisted, best_is_true = np.zeros((2, len(cases)), bool)
+    profile = calibration and Profile(scorer.facts, scorer.graph.entities)
+    batches = by_query(cases, true.entity_count, scorer.is_slow)
+    for queries, rows, answers, positions in batches if quietly else track(batches, "Evaluating"):
+        ranking = scorer.rank(queries)
+        if calibration and profile:
+            best, chances = calibration.best_answers(ranking, queries, profile, 1)
+            confidences[positions] = chances[rows, 0]
+            best_is_true[positions] = true.contains(np.column_stack([queries, best.entities]))[rows]
+        shortlisted[positions] = ranking.tiers[rows, answers] == BEST_TIER
+        ranks[positions] = filtered_ranks(ranking, queries, rows, answers, true)
+    return Ranks(triples, ranks, shortlisted, confidences, best_is_true)
+
+
+def latency_ms(scorer: Scorer, triples: Ints) -> float:
+    """The median time to rank one query."""
+    times = [timeit(partial(scorer.rank, query[None, :2]), number=1) for query in sample(triples, 9)]
+    return round(1000 * float(np.median(times)), 1)
 
 
 def classification_metrics(probabilities: Floats, truth: Bools) -> dict[str, float]:

@@ -5,7 +5,7 @@ import polars as pl
 
 from engine.arrays import Bools, Floats, Ints, int_rows
 from engine.completion.calibration import RELATIONS_SCORED, Calibration, relation_candidates, triple_features
-from engine.completion.ranking import BEST_TIER, LOWER_TIER, UNKNOWN_TO_MODEL, query_batches
+from engine.completion.ranking import UNKNOWN_TO_MODEL, query_batches
 from engine.completion.scorer import Reason, Scorer
 from engine.completion.translated import Vocabulary
 from engine.graph.facts import reversed_triples
@@ -87,18 +87,14 @@ class Predictor:
             wanted = allowed[entities] if allowed is not None else slice(None)
             tables.append(table(rows[wanted], entities[wanted], np.ones(len(rows))[wanted], None))
         answerable = np.flatnonzero(self.vocabulary.knows(queries))
-        for batch in query_batches(len(answerable), self.facts.entity_count):
+        for batch in query_batches(len(answerable), self.facts.entity_count, self.scorer.is_slow):
             rows, entities, probabilities, scores = self._new_answers(queries[answerable[batch]], top, allowed)
             tables.append(table(answerable[batch][rows], entities, probabilities, scores))
         return tables
 
     def _new_answers(self, queries: Ints, top: int, allowed: Bools | None) -> tuple[Ints, Ints, Floats, Floats]:
-        ranking = self.scorer.rank(queries).leave_out(self.facts, queries)
-        totals = {tier: ranking.log_totals(tier) for tier in (BEST_TIER, LOWER_TIER)}
-        if allowed is not None:
-            ranking.keep_only(allowed)
-        best, known = ranking.top(top), self.facts.answer_counts(queries)
-        probabilities = self.calibration.of_answers(best, totals, known, self._profile.room(queries))
+        ranking = self.scorer.rank(queries)
+        best, probabilities = self.calibration.best_answers(ranking, queries, self._profile, top, allowed)
         listed = np.nonzero(best.tiers < UNKNOWN_TO_MODEL)
         return listed[0], best.entities[listed], probabilities[listed], best.scores[listed]
 
@@ -112,7 +108,7 @@ class Predictor:
             shortlists.append(triples[~known & self.vocabulary.knows(triples)][: max(top, RELATIONS_SCORED)])
         if shortlists:
             triples, owners = np.concatenate(shortlists), np.repeat(numbers, list(map(len, shortlists)))
-            features = triple_features(self.scorer, self._profile, triples)
+            features = triple_features(self.scorer, self._profile, triples, of_relations=True)
             new = _answer_table(owners, triples, self.calibration.relation(features), features[:, 0])
             tables.append(
                 new.sort("probability", descending=True, maintain_order=True)

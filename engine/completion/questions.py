@@ -9,6 +9,7 @@ import polars as pl
 
 from engine.arrays import Ints, int_rows, slices
 from engine.completion.predictor import ASKED, Predictor
+from engine.completion.translated import NEWER_THAN_MODEL
 from engine.errors import LacunaError
 from engine.graph.graph import Graph, Triple
 from engine.graph.readers.table import Problem
@@ -19,7 +20,6 @@ from engine.progress import track
 QUESTION_MARKS = ("?", "？")
 ROWS_A_PART = 250_000
 MOST_SUGGESTIONS = 200  # unknown names beyond this many go without a "did you mean"
-NEWER_THAN_MODEL = "The model was trained before part of this was in the graph. Train it again."
 
 
 @dataclass(frozen=True)

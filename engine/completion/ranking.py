@@ -13,7 +13,7 @@ from engine.kernels import across_cores, kernel
 
 BEST_TIER, LOWER_TIER, UNKNOWN_TO_MODEL, LEFT_OUT = range(4)
 MOST_CELLS = 4_000_000  # queries x entities in one batch
-MOST_QUERIES = 512
+MOST_QUERIES, MOST_SLOW_QUERIES = 512, 32
 
 Tiers = NDArray[np.uint8]
 
@@ -74,8 +74,8 @@ def filtered_ranks(ranking: Ranking, queries: Ints, rows: Ints, answers: Ints, t
     return _ranks(ranking.scores, ranking.tiers, rows.astype(np.int32), answers.astype(np.int32), own_tiers)
 
 
-def query_batches(count: int, entity_count: int) -> list[slice]:
-    return list(slices(count, max(1, min(MOST_QUERIES, MOST_CELLS // entity_count))))
+def query_batches(count: int, entity_count: int, slow: bool = False) -> list[slice]:
+    return list(slices(count, max(1, min(MOST_SLOW_QUERIES if slow else MOST_QUERIES, MOST_CELLS // entity_count))))
 
 
 class QueryBatch(NamedTuple):
@@ -85,12 +85,12 @@ class QueryBatch(NamedTuple):
     positions: Ints  # and where it stood among all the triples
 
 
-def by_query(triples: Ints, entity_count: int) -> list[QueryBatch]:
+def by_query(triples: Ints, entity_count: int, slow: bool = False) -> list[QueryBatch]:
     """The triples in batches of bounded size, with each distinct query asked once."""
     queries, rows = np.unique(triples[:, :2], axis=0, return_inverse=True)
     order = np.argsort(rows, kind="stable")
     batches = []
-    for part in query_batches(len(queries), entity_count):
+    for part in query_batches(len(queries), entity_count, slow):
         start, stop = np.searchsorted(rows, [part.start, part.stop], sorter=order)
         own = order[start:stop]
         batches.append(QueryBatch(int_rows(queries[part], 2), rows[own] - part.start, triples[own, 2], own))

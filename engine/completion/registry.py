@@ -33,6 +33,11 @@ KINDS = {
         Kind("rules", "Rules", "Follows patterns that hold elsewhere in the graph."),
         Kind("complex", "ComplEx", "Embeds the graph's structure (ComplEx)."),
         Kind("text", "Text", "Reads names and descriptions."),
+        Kind("lass", "Lass", "A language model reads each triple, and its parts must add up (LASS)."),
+        Kind("kg-bert", "KgBert", "A language model reads each triple and judges it (KG-BERT)."),
+        Kind("bert-pke", "BertPke", "KG-BERT on pruned descriptions, with better false examples (BERT-PKE)."),
+        Kind("dkrl", "Dkrl", "Embeds structure and descriptions in one space (DKRL)."),
+        Kind("kgt5", "Kgt5", "Writes out the answer's name (KGT5)."),
         Kind("frequency", "Frequency", "The baseline: a relation's commonest answers."),
     )
 }

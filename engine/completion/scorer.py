@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from engine.arrays import Floats, Ints
 from engine.completion.ranking import QueryBatch, Ranking, by_query
+from engine.graph.catalog import Catalog
 from engine.graph.facts import Facts
 from engine.graph.graph import Graph, Triple
 from engine.progress import track
@@ -53,6 +54,10 @@ class Scorer(ABC):
     Relations may be inverses. Nothing changes between calls, since visitors share one scorer.
     """
 
+    is_slow = False  # a language model: it is calibrated and tested on samples
+    reads_text = False  # it has `rank_for_newcomer`
+    coverage = ""  # a sentence for the page, if it does not simply score every entity
+
     def __init__(self, weights: Weights, graph: Graph, facts: Facts, parents: Mapping[str, "Scorer"]) -> None:
         """`graph` gives names and types. Evidence comes from `facts` alone."""
         self.graph, self.facts = graph, facts
@@ -76,12 +81,28 @@ class Scorer(ABC):
         ranking = self.rank(batch.queries).leave_out(self.facts, batch.queries)
         return ranking.scores[batch.rows, batch.candidates], ranking.log_totals()
 
+    def relation_standings(self, triples: Ints) -> tuple[Floats, Floats]:
+        """`standings` for when the relation is asked."""
+        return self.standings(triples)
+
+    def rank_for_newcomer(self, newcomer: Catalog, relation: int) -> Ranking:
+        """One query about an entity that is known only by its text: the catalog's single row."""
+        raise NotImplementedError
+
     def explain(self, triple: Triple) -> list[Reason]:
         """Evidence that a person can check, the strongest first. It never rests on the triple itself."""
         return []
 
+    def text_read(self, entity: int) -> str | None:
+        """What the model reads of an entity, if that is not simply the start of its text."""
+        return None
+
     def entity_vectors(self) -> Floats | None:
         """Unit vectors that lie close for entities that the model treats alike, if it has any."""
+        return None
+
+    def newcomer_vector(self, newcomer: Catalog) -> Floats | None:
+        """Where an entity that is known only by its text lies among `entity_vectors`."""
         return None
 
     def signals(self, queries: Ints) -> dict[str, Signal]:

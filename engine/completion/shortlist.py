@@ -30,15 +30,15 @@ class Shortlist:
 class Shortlister:
     def __init__(self, weights: Weights, graph: Graph, facts: Facts, members: Mapping[str, Scorer]) -> None:
         self._facts, self._members = facts, members
-        self._profile = Profile(facts, graph.entities)
+        self.profile = Profile(facts, graph.entities)
         relations = np.arange(2 * facts.relation_count)
-        self._several_answers = self._profile.more_answers(relations, np.ones_like(relations))
+        self._several_answers = self.profile.more_answers(relations, np.ones_like(relations))
         self._degrees = facts.degrees
         self._adjacency = facts.adjacency()
         self.mentions = Mentions(weights.tensors) if "names.data" in weights.tensors else None
         self._sources: dict[str, Scorer | Mentions] = {**members, **({"words": self.mentions} if self.mentions else {})}
 
-    def __call__(self, queries: Ints, asked: QueryBatch | None = None) -> Shortlist:
+    def __call__(self, queries: Ints, asked: QueryBatch | None = None, asked_only: bool = False) -> Shortlist:
         """Triples in `asked` get features too. They are never shortlisted for being asked about."""
         signals = {
             f"{source}.{name}": signal
@@ -46,7 +46,7 @@ class Shortlister:
             for name, signal in scorer.signals(queries).items()
         }
         tiers = Ranking.of(signals["rules.score"].values).leave_out(self._facts, queries).tiers
-        loopless = np.flatnonzero(~self._profile.allows_loops[queries[:, 1]])
+        loopless = np.flatnonzero(~self.profile.allows_loops[queries[:, 1]])
         tiers[loopless, queries[loopless, 0]] = LEFT_OUT
         nominated = np.zeros(tiers.shape, bool)
         leaders = {}
@@ -56,7 +56,7 @@ class Shortlister:
                 leaders[name] = top.scores
                 rows, places = np.nonzero(_worth_nominating(name, signal, top.scores))
                 nominated[rows, top.entities[rows, places]] = True
-        rows, candidates = np.nonzero(nominated)
+        rows, candidates = np.nonzero(nominated[:0] if asked_only else nominated)
         size = len(rows)
         if asked:
             rows, candidates = (np.concatenate([rows, asked.rows]), np.concatenate([candidates, asked.candidates]))
@@ -84,7 +84,7 @@ class Shortlister:
             "candidate_degree": self._degrees[candidates],
             "known_answers": self._facts.answer_counts(queries)[rows],
             "candidate_uses": self._facts.answer_counts(backwards),
-            "candidate_fit": self._profile.fit(backwards),
+            "candidate_fit": self.profile.fit(backwards),
             "several_answers": self._several_answers[relations],
             "several_askers": self._several_answers[backwards[:, 1]],
             "links": self._adjacency[queries[:, 0]].toarray()[rows, candidates],

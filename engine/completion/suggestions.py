@@ -1,6 +1,7 @@
-"""What a model can say about one entity without being asked a question."""
+"""What a model can say about entities without being asked a question."""
 
 import numpy as np
+import polars as pl
 
 from engine.arrays import Floats, int_rows
 from engine.completion.predictor import ASKED, Predictor
@@ -40,6 +41,16 @@ def similar_entities(graph: Graph, vectors: Floats | None, entity: int, most: in
     cosines[entity] = 0
     nearest = np.argpartition(-cosines, min(most, len(cosines) - 1))[:most]
     return {int(other): float(cosines[other]) for other in nearest[np.argsort(-cosines[nearest])] if cosines[other] > 0}
+
+
+def embedding_map(graph: Graph, vectors: Floats, most: int = 2500) -> pl.DataFrame:
+    """The best-connected entities along their vectors' first two principal axes."""
+    chosen = np.argsort(-graph.facts.degrees, kind="stable")[:most]
+    centred = vectors[chosen] - vectors[chosen].mean(axis=0)
+    y, x = (centred @ np.linalg.eigh(centred.T @ centred).eigenvectors[:, -2:]).T
+    return (
+        graph.entities.table[chosen].select("id", "name").with_columns(type=graph.entities.main_types[chosen], x=x, y=y)
+    )
 
 
 def _shared_facts(graph: Graph, entity: int) -> Floats:

@@ -7,9 +7,12 @@ import numpy as np
 from engine.arrays import Bools, Floats, Ints, int_rows
 from engine.completion.ranking import UNKNOWN_TO_MODEL, Ranking
 from engine.completion.scorer import Reason, Scorer, Weights
+from engine.errors import LacunaError
 from engine.graph.catalog import Catalog
 from engine.graph.facts import Facts
 from engine.graph.graph import Graph, Triple
+
+NEWER_THAN_MODEL = "The model was trained before part of this was in the graph. Train it again."
 
 
 class Vocabulary:
@@ -54,15 +57,34 @@ class Translated(Scorer):
     def __init__(self, model: Scorer, vocabulary: Vocabulary, graph: Graph, facts: Facts) -> None:
         super().__init__(Weights(), graph, facts, {})
         self._model, self._vocabulary = model, vocabulary
+        self.is_slow, self.reads_text, self.coverage = model.is_slow, model.reads_text, model.coverage
 
     def rank(self, queries: Ints) -> Ranking:
-        ranking, columns = self._model.rank(self._vocabulary.to_model(queries)), self._vocabulary.entities
+        return self._renumbered(self._model.rank(self._vocabulary.to_model(queries)))
+
+    def rank_for_newcomer(self, newcomer: Catalog, relation: int) -> Ranking:
+        if self._vocabulary.relations[relation] < 0:
+            raise LacunaError(NEWER_THAN_MODEL)
+        return self._renumbered(self._model.rank_for_newcomer(newcomer, int(self._vocabulary.relations[relation])))
+
+    def _renumbered(self, ranking: Ranking) -> Ranking:
+        columns = self._vocabulary.entities
         scores, tiers = ranking.scores.take(columns, axis=1), ranking.tiers.take(columns, axis=1)
         scores[:, columns < 0], tiers[:, columns < 0] = 0, UNKNOWN_TO_MODEL
         return Ranking(scores, tiers)
 
     def standings(self, triples: Ints) -> tuple[Floats, Floats]:
         return self._model.standings(self._vocabulary.to_model(triples))
+
+    def relation_standings(self, triples: Ints) -> tuple[Floats, Floats]:
+        return self._model.relation_standings(self._vocabulary.to_model(triples))
+
+    def newcomer_vector(self, newcomer: Catalog) -> Floats | None:
+        return self._model.newcomer_vector(newcomer)
+
+    def text_read(self, entity: int) -> str | None:
+        own = int(self._vocabulary.entities[entity])
+        return self._model.text_read(own) if own >= 0 else None
 
     def explain(self, triple: Triple) -> list[Reason]:
         reasons = self._model.explain(Triple(*self._vocabulary.to_model(int_rows(triple, 3))[0].tolist()))

@@ -20,6 +20,11 @@ def reversed_triples(triples: Ints, relation_count: int) -> Ints:
     return int_rows(np.stack([triples[:, 2], inverse(triples[:, 1], relation_count), triples[:, 0]], 1), 3)
 
 
+def forward_triples(triples: Ints, relation_count: int) -> Ints:
+    """Triples that may have inverse relations, as the facts that they stand for."""
+    return int_rows(np.where(triples[:, [1]] < relation_count, triples, reversed_triples(triples, relation_count)), 3)
+
+
 def both_ways(triples: Ints, relation_count: int) -> Ints:
     """The triples, followed by the same ones read backwards."""
     return np.concatenate([triples, reversed_triples(triples, relation_count)])

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from engine.arrays import Ints, int_rows
+from engine.arrays import Ints, int_rows, sample
 from engine.graph.catalog import Catalog
-from engine.graph.facts import Facts
+from engine.graph.facts import Facts, both_ways
 from engine.graph.profile import Profile
 from engine.graph.search import Finder
 from engine.wording import counted
@@ -101,6 +101,19 @@ class Graph:
         ids = {part: catalog.ids.gather(numbers) for (part, catalog), numbers in parts}
         names = {f"{part}_name": catalog.names.gather(numbers) for (part, catalog), numbers in parts}
         return pl.DataFrame(ids | names)
+
+    def with_fraction(self, fraction: float, seed: int) -> "Graph":
+        """The graph with only that share of its training facts."""
+        return (
+            self
+            if fraction == 1
+            else replace(self, train=sample(self.train, max(1, round(fraction * len(self.train))), seed))
+        )
+
+    @cached_property
+    def train_edges(self) -> Ints:
+        """The training facts in both directions."""
+        return both_ways(self.train, len(self.relations))
 
     def without_test(self) -> "Graph":
         """What training may see."""

@@ -15,7 +15,7 @@ class Profile:
     """An entity's traits are its types and the relations that it has, in either direction."""
 
     def __init__(self, facts: Facts, entities: Catalog) -> None:
-        self._facts = facts
+        self.facts = facts
         self.allows_loops = facts.allows_loops()
         self._usage = facts.relation_usage()
         has = self._usage.sign()
@@ -47,15 +47,15 @@ class Profile:
         expected = sizes * self._base_rates[queries[rows, 1]]
         for_a_first = np.ones(len(queries))
         np.minimum.at(for_a_first, rows, (together + np.exp(-expected)) / np.maximum(expected, 1))
-        known = self._facts.answer_counts(queries)
+        known = self.facts.answer_counts(queries)
         for_another = np.where(known, self.more_answers(queries[:, 1], known), 1)
         return np.minimum(for_a_first, for_another).clip(1e-5, 1)
 
     def more_answers(self, relations: Ints, counts: Ints) -> Floats:
         """Of the relation's users that have at least `counts` answers, the share that have more."""
-        first = relations.astype(np.int64) * self._facts.entity_count
+        first = relations.astype(np.int64) * self.facts.entity_count
         at_least, above, end = np.searchsorted(
-            self._answer_counts, [first + counts - 1, first + counts, first + self._facts.entity_count]
+            self._answer_counts, [first + counts - 1, first + counts, first + self.facts.entity_count]
         )
         return (end - above + 0.5) / (end - at_least + 1)
 
@@ -71,15 +71,15 @@ class Profile:
     def _answer_counts(self) -> Ints:
         """Every query that has answers, as one number that sorts by relation and then by their count."""
         usage = self._usage
-        return np.sort(usage.indices.astype(np.int64) * self._facts.entity_count + usage.data.astype(np.int64) - 1)
+        return np.sort(usage.indices.astype(np.int64) * self.facts.entity_count + usage.data.astype(np.int64) - 1)
 
     def likely_gaps(self, count: int) -> Ints:
         """Queries worth asking, one a relation: well-connected entities that lack what their peers have."""
-        entities = np.argsort(-self._facts.degrees, kind="stable")[:300]
-        relations = np.argsort(-self.users[: self._facts.relation_count], kind="stable")[:12]
+        entities = np.argsort(-self.facts.degrees, kind="stable")[:300]
+        relations = np.argsort(-self.users[: self.facts.relation_count], kind="stable")[:12]
         grid = int_rows(np.stack(np.meshgrid(entities, relations), -1), 2)
         fits = np.round(self.fit(grid), 1)
-        is_gap = (self._facts.answer_counts(grid) == 0) & (fits >= 0.6)
+        is_gap = (self.facts.answer_counts(grid) == 0) & (fits >= 0.6)
         promise = (fits + is_gap).reshape(len(relations), -1)
         gaps = []
         for row in np.argsort(-promise.max(axis=1), kind="stable")[:count]:

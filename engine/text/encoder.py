@@ -1,7 +1,10 @@
 """Text to vectors, by a frozen pretrained encoder."""
 
+import os
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -23,7 +26,7 @@ class EncoderUnavailable(LacunaError):
 
 
 def default_encoder(catalog: Catalog) -> str:
-    return ENGLISH if is_english(catalog) else MULTILINGUAL
+    return os.environ.get("LACUNA_ENCODER") or (ENGLISH if is_english(catalog) else MULTILINGUAL)
 
 
 def encoder_folder(name: str) -> Path:
@@ -45,18 +48,37 @@ def encoder_folder(name: str) -> Path:
         ) from error
 
 
-def encode(texts: Sequence[str], name: str, device: Device, max_tokens: int) -> Floats:
-    """A unit vector for each text: the mean of its tokens' vectors."""
+def load_encoder(name: str) -> tuple[Any, Any]:
+    """A tokenizer and a fresh copy of the model. A model's own code is never run."""
     folder = encoder_folder(name)
     from transformers import AutoModel, AutoTokenizer, logging
 
     logging.disable_progress_bar()
+    logging.set_verbosity_error()  # it would list the unused weights of a language-model head
     try:
         tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
-        model = AutoModel.from_pretrained(folder, trust_remote_code=False, use_safetensors=True)
+        return tokenizer, AutoModel.from_pretrained(
+            folder, trust_remote_code=False, use_safetensors=True, dtype="float32"
+        )
     except (OSError, ValueError) as error:
         raise EncoderUnavailable(f"{name} is not a whole encoder with safetensors weights. Choose another.") from error
-    model.to(device.where, torch.bfloat16 if device.bfloat16 else torch.float32)
+
+
+def placed(model: Any, device: Device) -> Any:
+    """A transformers model on its device. On a CPU, fused attention is several times slower for short sequences."""
+    model.set_attn_implementation("eager" if device.where.type == "cpu" else "sdpa")
+    return model.to(device.where)
+
+
+@lru_cache(maxsize=1)
+def _frozen_encoder(name: str, device: Device) -> tuple[Any, Any]:
+    tokenizer, model = load_encoder(name)
+    return tokenizer, placed(model, device).to(torch.bfloat16 if device.bfloat16 else torch.float32)
+
+
+def encode(texts: Sequence[str], name: str, device: Device, max_tokens: int) -> Floats:
+    """A unit vector for each text: the mean of its tokens' vectors."""
+    tokenizer, model = _frozen_encoder(name, device)
     tokens = tokenizer(list(texts), truncation=True, max_length=max_tokens)["input_ids"]
     by_length = np.argsort([len(row) for row in tokens], kind="stable")
     batches = [by_length[part] for part in slices(len(texts), 64)]

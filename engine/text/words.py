@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
+from engine.arrays import Floats
 from engine.graph.catalog import Catalog
 from engine.graph.search import folded
 
@@ -52,6 +53,13 @@ def word_matrices(catalog: Catalog) -> tuple[sparse.csr_array, sparse.csr_array]
         return sparse.csr_array((weights.to_numpy().astype(np.float32), cells), (len(catalog), terms.height))
 
     return matrix(in_names), matrix(in_texts)
+
+
+def word_cosines(catalog: Catalog, other: Catalog) -> Floats:
+    """How far each entity's text shares its words with the one row of `other`."""
+    texts = word_matrices(Catalog(pl.concat([catalog.table, other.table])))[1]
+    lengths = np.maximum(np.sqrt((texts * texts).sum(axis=1)), 1e-6)
+    return (texts @ texts[[-1]].toarray()[0] / lengths / lengths[-1])[:-1]
 
 
 def _terms(texts: pl.Series) -> pl.DataFrame:

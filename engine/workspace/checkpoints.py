@@ -37,6 +37,11 @@ class Manifest:
     waiting: list[str] = field(default_factory=list)  # what was left out for want of a download
     metrics: dict[str, Any] = field(default_factory=dict)
 
+    @property
+    def fraction(self) -> float:
+        """The share of the training facts that it was given."""
+        return self.settings.get("fraction", 1.0)
+
 
 @dataclass(frozen=True)
 class Checkpoint:
@@ -58,7 +63,7 @@ class Checkpoint:
         tensors = {name: np.ascontiguousarray(tensor) for name, tensor in weights.tensors.items()}
         with new_folder(path) as folder:
             save_file(tensors, folder / "weights.safetensors")
-            save_file({"triples": graph.test, **asdict(ranks)}, folder / "test-ranks.safetensors")
+            save_file(asdict(ranks), folder / "test-ranks.safetensors")
             write_json(folder / "model.json", weights.details)
             write_json(folder / "vocabulary.json", vocabulary)
             write_json(folder / "calibration.json", asdict(calibration))
@@ -68,6 +73,16 @@ class Checkpoint:
     @property
     def name(self) -> str:
         return self.folder.name
+
+    @property
+    def size(self) -> int:
+        """In bytes, the parents' included."""
+        own = sum(file.stat().st_size for file in self.folder.iterdir())
+        return own + sum(
+            Checkpoint.open(path).size
+            for path in map(self.folder.with_name, self.manifest.parents.values())
+            if path.exists()
+        )
 
     def is_stale(self, graph: Graph) -> bool:
         return self.manifest.fingerprint != graph.fingerprint
@@ -85,6 +100,10 @@ class Checkpoint:
     def weights(self) -> Weights:
         with reading(self.folder):
             return Weights(load_file(self.folder / "weights.safetensors"), self._json("model"))
+
+    def test_ranks(self) -> Ranks:
+        with reading(self.folder):
+            return Ranks(**load_file(self.folder / "test-ranks.safetensors"))
 
     def calibration(self) -> Calibration:
         with reading(self.folder):

@@ -13,8 +13,10 @@ from engine.workspace.files import reading
 def load_predictor(checkpoint: Checkpoint, graph: Graph, train_only: bool = False) -> Predictor:
     """With `train_only`, the model behaves as if the held-out facts did not exist."""
 
+    manifest = checkpoint.manifest
+
     def evidence_in(graph: Graph) -> Facts:
-        return graph.train_facts if train_only else graph.facts
+        return graph.with_fraction(manifest.fraction, manifest.seed).train_facts if train_only else graph.facts
 
     vocabulary = checkpoint.vocabulary(graph)
     model_graph = vocabulary.model_graph()

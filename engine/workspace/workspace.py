@@ -64,7 +64,17 @@ class Workspace:
         fingerprint, kinds = stored_fingerprint(self.graph_folder(name)), list(KINDS)
         own = [c for c in self._scan()[0] if fingerprint == c.manifest.fingerprint or name == c.manifest.graph]
         own.sort(key=lambda c: c.manifest.created, reverse=True)
-        return sorted(own, key=lambda c: (c.manifest.fingerprint != fingerprint, kinds.index(c.manifest.kind)))
+        return sorted(
+            own,
+            key=lambda c: (c.manifest.fingerprint != fingerprint, kinds.index(c.manifest.kind), -c.manifest.fraction),
+        )
+
+    def newest_checkpoints(self, name: str) -> dict[str, Checkpoint]:
+        """The first of each kind."""
+        newest: dict[str, Checkpoint] = {}
+        for checkpoint in self.checkpoints(name):
+            newest.setdefault(checkpoint.manifest.kind, checkpoint)
+        return newest
 
     def unreadable_checkpoints(self) -> list[str]:
         return self._scan()[1]

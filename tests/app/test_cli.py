@@ -39,7 +39,7 @@ def test_from_a_file_to_answers_and_verdicts(run, tmp_path):
     assert "Test MRR" in run("train g --model rules --preset quick")[1]
     assert "rules" in run("list")[1]
 
-    (tmp_path / "q.csv").write_text("Head;Relation;Tail\nPerson 7;speaks;?\n?;lies_in;arvon\nnobody;speaks;?\n")
+    (tmp_path / "q.csv").write_text("Head;Relation;Tail\nSmith 7;speaks;?\n?;lies_in;arvon\nnobody;speaks;?\n")
     code, _, errors = run("predict g --queries q.csv --top 3 --out a.tsv")
     answers = records(tmp_path / "a.tsv")
     assert code == 0 and "line 4: No entity is called “nobody”" in errors

@@ -5,8 +5,7 @@ import pytest
 import torch
 
 from engine.completion.questions import classify, predict
-from engine.completion.ranking import Ranking
-from engine.completion.scorer import Scorer, Weights
+from engine.completion.scorer import Weights
 from engine.device import choose_device
 from engine.errors import LacunaError
 from engine.graph.readers.triples import TripleRows
@@ -104,21 +103,13 @@ def test_finished_members_are_not_trained_again_and_progress_has_the_time_left(w
 def test_training_stops_early_and_keeps_its_best_weights(tmp_path):
     graph, steps = planted.graph(tmp_path), []
 
-    class BestAtStep20(Scorer):
-        def __init__(self, weights, graph, facts, parents):
-            self.is_good = weights.details["step"] == 20
-
-        def rank(self, queries):
-            scores = np.zeros((len(queries), len(graph.entities)))
-            scores[graph.facts.answers(queries)] = self.is_good
-            return Ranking.of(scores)
-
     weights = train_with_early_stopping(
         Task(graph, choose_device("cpu"), 0, tmp_path),
         Schedule(epochs=0, fewest_steps=100, most_steps=100, batch_size=8, checks=10, patience=2),
+        graph.train,
         lambda batch, done: steps.append(done) or torch.tensor(1.0),
         lambda: Weights(details={"step": len(steps)}),
-        BestAtStep20,
+        lambda weights: -abs(weights.details["step"] - 20),
     )
     assert (weights.details["step"], len(steps)) == (20, 40)
 

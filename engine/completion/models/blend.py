@@ -7,11 +7,13 @@ import lightgbm
 import numpy as np
 
 from engine.arrays import Floats, Ints
-from engine.completion.ranking import BEST_TIER, LOWER_TIER, QueryBatch, Ranking
+from engine.completion.ranking import BEST_TIER, LOWER_TIER, QueryBatch, Ranking, by_query
 from engine.completion.scorer import Reason, Scorer, Weights
 from engine.completion.shortlist import Shortlist, Shortlister
-from engine.graph.facts import Facts
+from engine.graph.catalog import Catalog
+from engine.graph.facts import Facts, inverse
 from engine.graph.graph import Graph, Triple
+from engine.progress import track
 
 Features = Mapping[str, Floats]
 
@@ -51,7 +53,7 @@ class Blend(Scorer):
 
     def __init__(self, weights: Weights, graph: Graph, facts: Facts, parents: Mapping[str, Scorer]) -> None:
         super().__init__(weights, graph, facts, parents)
-        self._members = parents
+        self._members, self.reads_text = parents, "text" in parents
         self._shortlister = Shortlister(weights, graph, facts, parents)
         self._strongest = max(weights.details["shares"], key=weights.details["shares"].get)
         self.reranker: Reranker = TreeReranker(weights.details)
@@ -59,6 +61,17 @@ class Blend(Scorer):
     def rank(self, queries: Ints) -> Ranking:
         shortlist = self._shortlister(queries)
         return self._ranking(shortlist, self.reranker(shortlist.triples, shortlist.features))
+
+    def score(self, triples: Ints) -> Floats:
+        scores = np.empty(len(triples), np.float32)
+        for batch in track(by_query(triples, self.facts.entity_count), "Scoring"):
+            asked = self._shortlister(batch.queries, batch, asked_only=True)
+            scores[batch.positions] = self.reranker(asked.triples, asked.features)
+        return scores
+
+    def relation_standings(self, triples: Ints) -> tuple[Floats, Floats]:
+        """Reranking the rivals under every relation would take too long, and the scores are nearly shares already."""
+        return self.score(triples), np.zeros(len(triples), np.float32)
 
     def _standings(self, batch: QueryBatch) -> tuple[Floats, Floats]:
         shortlist = self._shortlister(batch.queries, asked=batch)
@@ -71,6 +84,15 @@ class Blend(Scorer):
         listed = shortlist.rows[: shortlist.size], shortlist.triples[: shortlist.size, 2]
         everyone[listed], tiers[listed] = scores[: shortlist.size], BEST_TIER
         return Ranking(everyone, tiers)
+
+    def rank_for_newcomer(self, newcomer: Catalog, relation: int) -> Ranking:
+        """Only the text model can read it. Candidates that the relation does not suit are held back."""
+        everyone, backwards = np.arange(self.facts.entity_count), inverse(np.array(relation), self.facts.relation_count)
+        fits = self._shortlister.profile.fit(np.column_stack([everyone, np.full_like(everyone, backwards)]))
+        return Ranking.of(self._members["text"].rank_for_newcomer(newcomer, relation).scores + np.log(fits))
+
+    def newcomer_vector(self, newcomer: Catalog) -> Floats | None:
+        return self._members["text"].newcomer_vector(newcomer)
 
     def explain(self, triple: Triple) -> list[Reason]:
         reasons = self._members["rules"].explain(triple)

@@ -64,7 +64,9 @@ class Rules(Scorer):
             rules_reaching(self.facts, triple.head, rules["paths"][first:last], triple.tail)
         )
         reasons = []
-        for rule in firing[:MOST_REASONS]:
+        # With a symmetric relation, one rule fires in several spellings. The best stands for them all.
+        spellings = np.where(rules["paths"][firing] == END, END, rules["paths"][firing] % self.facts.relation_count)
+        for rule in firing[np.sort(np.unique(spellings, axis=0, return_index=True)[1])][:MOST_REASONS]:
             path = rules["paths"][rule]
             walks = walks_to(self.facts, triple.head, path, triple.tail, MOST_WALKS)
             facts = [[self.graph.forwards(*edge) for edge in walk] for walk in walks]

@@ -8,11 +8,16 @@ from torch import nn
 from torch.nn.functional import normalize
 
 from engine.arrays import Floats, Ints, slices
+from engine.completion.networks import load_tensors
 from engine.completion.ranking import Ranking
 from engine.completion.scorer import Scorer, Signal, Weights
 from engine.completion.signals.likeness import likeness_features
+from engine.device import choose_device
+from engine.graph.catalog import Catalog
 from engine.graph.facts import Facts
 from engine.graph.graph import Graph
+from engine.text.encoder import encode
+from engine.text.words import full_texts
 
 SCALE = 20.0  # cosines to logits
 
@@ -48,12 +53,15 @@ def neighbour_sums(texts: Floats, facts: Facts) -> Floats:
 
 
 class Text(Scorer):
+    reads_text = True
+
     def __init__(self, weights: Weights, graph: Graph, facts: Facts, parents: Mapping[str, Scorer]) -> None:
         super().__init__(weights, graph, facts, parents)
         self._texts = weights.tensors["texts"].astype(np.float32)
         self._around = neighbour_sums(self._texts, facts) / np.maximum(facts.degrees, 1, dtype=np.float32)[:, None]
         self._towers = Towers(self._texts.shape[1], weights.details["hidden"], facts.relation_count)
-        self._towers.load_state_dict({name: torch.tensor(weights.tensors[name]) for name in self._towers.state_dict()})
+        load_tensors(self._towers, weights.tensors)
+        self._details = weights.details
         everyone = np.arange(facts.entity_count)
         self._candidates = self._apply(self._towers.candidate, np.stack([everyone, np.zeros_like(everyone)], 1))
 
@@ -63,6 +71,17 @@ class Text(Scorer):
     def score(self, triples: Ints) -> Floats:
         vectors = self._apply(self._towers.query, triples[:, :2])
         return SCALE * np.einsum("ij,ij->i", vectors, self._candidates[triples[:, 2]])
+
+    def rank_for_newcomer(self, newcomer: Catalog, relation: int) -> Ranking:
+        return Ranking.of(SCALE * self._apply_to_text(self._towers.query, newcomer, relation) @ self._candidates.T)
+
+    def newcomer_vector(self, newcomer: Catalog) -> Floats:
+        return self._apply_to_text(self._towers.candidate, newcomer, 0)[0]
+
+    def _apply_to_text(self, tower: Tower, newcomer: Catalog, role: int) -> Floats:
+        encoder, max_tokens = self._details["encoder"], self._details["max_tokens"]
+        own = torch.from_numpy(encode(full_texts(newcomer).to_list(), encoder, choose_device(), max_tokens))
+        return tower(own, torch.zeros_like(own), torch.tensor([role])).numpy()
 
     def entity_vectors(self) -> Floats:
         return self._candidates

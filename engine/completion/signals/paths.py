@@ -20,6 +20,11 @@ def new_tree() -> Ints:
 
 
 @kernel
+def backwards(facts: Facts, relation: int) -> int:
+    return (relation + facts.relation_count) % (2 * facts.relation_count)
+
+
+@kernel
 def edge_span(facts: Facts, entity: int, relation: int) -> tuple[int, int]:
     start, stop = facts.offsets[entity], facts.offsets[entity + 1]
     if relation == ANY:

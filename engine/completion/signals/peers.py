@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from engine.arrays import Floats, Ints
-from engine.completion.signals.paths import edge_span
+from engine.completion.signals.paths import backwards, edge_span
 from engine.graph.facts import Facts
 from engine.kernels import kernel
 
@@ -21,11 +21,6 @@ RELATION, CONSTANT, RIGHT, CASES = range(4)  # the description of a rule
 @kernel
 def _stride(first: int, last: int, most: int) -> int:
     return 1 + (last - first) // (most + 1)
-
-
-@kernel
-def _backwards(facts: Facts, relation: int) -> int:
-    return (relation + facts.relation_count) % (2 * facts.relation_count)
 
 
 @kernel
@@ -46,7 +41,7 @@ def answers_of_peers(facts: Facts, entity: int, relation: int, best: Floats, tot
     first, last = facts.offsets[entity], facts.offsets[entity + 1]
     for edge in range(first, last, _stride(first, last, MOST_TRAITS)):
         trait, constant = facts.relations[edge], facts.targets[edge]
-        first_peer, last_peer = edge_span(facts, constant, _backwards(facts, trait))
+        first_peer, last_peer = edge_span(facts, constant, backwards(facts, trait))
         cases, size = 0, 0
         for peer in facts.targets[first_peer : last_peer : _stride(first_peer, last_peer, MOST_PEERS)]:
             low, high = edge_span(facts, peer, relation)
@@ -78,7 +73,7 @@ def peers_of_answers(
     for answer in facts.targets[low:high:stride]:
         first, last = facts.offsets[answer], facts.offsets[answer + 1]
         for edge in range(first, last, _stride(first, last, MOST_TRAITS)):
-            trait, constant = _backwards(facts, facts.relations[edge]), facts.targets[edge]
+            trait, constant = backwards(facts, facts.relations[edge]), facts.targets[edge]
             if answer != ignored and (trait != relation or constant != entity):
                 traits[size] = trait * facts.entity_count + constant
                 size += 1
@@ -99,4 +94,4 @@ def peers_of_answers(
         trait, constant, right, cases = found[index]
         first, last = edge_span(facts, constant, trait)
         for candidate in facts.targets[first:last]:
-            _record(best, total, rules, candidate, (_backwards(facts, trait), constant, right, cases))
+            _record(best, total, rules, candidate, (backwards(facts, trait), constant, right, cases))

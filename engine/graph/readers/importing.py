@@ -48,6 +48,10 @@ def read_graph(
     rows = rows.with_columns(head=heads, relation=relation_numbers, tail=tails)
     distinct = rows.unique().sort(PARTS)
     report.repeated_facts = rows.height - distinct.height
+    if twice := distinct.height - distinct.n_unique(list(PARTS)):
+        report.doubts.append(
+            f"Triples that stand in two splits, or as both true and false, and were kept so: {twice:,}."
+        )
     splits = {name: int_rows(distinct.filter(split=name).select(PARTS).to_numpy(), 3) for name in SPLITS}
     return Graph(entity_catalog, relation_catalog, **_completed(splits)), report
 

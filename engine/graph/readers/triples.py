@@ -38,6 +38,7 @@ TITLES = {
     "tail": ("tail", "tailid", "object", "objectid", "tailentity", "entity2", "target", "to", "end", "尾实体", "宾语"),
     "label": ("label", "truth"),
 }
+PLAINEST_TITLES = {*PARTS, "subject", "predicate", "object"}
 INITIALS = {"head": ("h", "s"), "relation": ("r", "p"), "tail": ("t", "o")}
 LABELS = {"1": True, "+1": True, "1.0": True, "true": True} | dict.fromkeys(
     ("-1", "−1", "-1.0", "0", "0.0", "false"), False
@@ -77,8 +78,10 @@ def triple_rows(table: Table) -> TripleRows:
     if rows.is_empty():
         raise LacunaError(f"{table.source} has no rows. Give one triple a row: head, relation, tail.")
     columns, width = _named_columns(header, rows) if header else _unnamed_columns(table)
+    rows = pl.concat([_triples_above(table, header), rows]) if header else rows
     label = cell(columns["label"]).str.to_lowercase() if "label" in columns else pl.lit(None, pl.String)
     problem = pl.coalesce(
+        pl.when(pl.col("line") < (header.line if header else 0)).then(pl.lit("a place above the header")),
         pl.when(filled_beyond(width)).then(pl.lit(f"more than {width} cells; a name may hold the separator")),
         *(pl.when(cell(columns[part]).is_null()).then(pl.lit(f"no {part}")) for part in PARTS),
         pl.when(~label.is_in(list(LABELS))).then(pl.format("the label “{}”, which is not 1 or -1", label)),
@@ -89,13 +92,20 @@ def triple_rows(table: Table) -> TripleRows:
 
 
 def _header(table: Table) -> Header | None:
-    """A row that names two parts or more, with no triple above it: there it would be a fact itself."""
+    """Facts can read like titles, so the vaguer a row's titles are, the more of them it needs, and the higher up."""
     header = table.find_header(TITLES, 3) or table.find_header(INITIALS, 3) or table.find_header(TITLES, 2)
     if header is None or len(header.cells) < 3:
         return None
+    named = {part: header.cells[column].casefold() for part, column in header.columns.items() if part in PARTS}
+    plain = {part for part, title in named.items() if title in PLAINEST_TITLES}
+    if not _triples_above(table, header).is_empty():
+        return header if len(plain) == len(PARTS) else None
+    return header if {"head", "tail"} <= named.keys() or ("relation" in plain and len(named) > 1) else None
+
+
+def _triples_above(table: Table, header: Header) -> pl.DataFrame:
     filled = pl.col("cells").list.eval(pl.element() != "").list.sum()
-    triples_above = table.rows.filter(pl.col("line") < header.line, filled >= 3).height
-    return header if not triples_above or {header.columns.get(part) for part in PARTS}.isdisjoint({None}) else None
+    return table.rows.filter(pl.col("line") < header.line, filled >= len(PARTS))
 
 
 def _named_columns(header: Header, rows: pl.DataFrame) -> tuple[dict[str, int], int]:

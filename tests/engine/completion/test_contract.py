@@ -8,6 +8,7 @@ import pytest
 
 from engine.arrays import int_rows
 from engine.completion.evaluation import rank_facts
+from engine.completion.newcomers import answers_for, newcomer, types_for
 from engine.completion.predictor import ASKED
 from engine.completion.ranking import BEST_TIER
 from engine.completion.registry import KINDS
@@ -41,11 +42,11 @@ def test_it_learns_the_planted_pattern(predictor, kind):
 
 def test_single_batched_and_ranked_scores_agree(predictor, cases):
     scorer = predictor.scorer
-    batched = scorer.score(cases)
-    assert np.concatenate([scorer.score(case[None]) for case in cases]) == pytest.approx(batched, abs=1e-3)
+    batched, tolerance = scorer.score(cases), 0.25 if scorer.is_slow else 1e-3  # language models run in bfloat16
+    assert np.concatenate([scorer.score(case[None]) for case in cases]) == pytest.approx(batched, abs=tolerance)
     ranking, cells = scorer.rank(int_rows(cases[:, :2], 2)), (np.arange(len(cases)), cases[:, 2])
     listed = ranking.tiers[cells] == BEST_TIER
-    assert listed.any() and ranking.scores[cells][listed] == pytest.approx(batched[listed], abs=1e-3)
+    assert listed.any() and ranking.scores[cells][listed] == pytest.approx(batched[listed], abs=tolerance)
 
 
 def test_it_answers_the_same_after_saving_copying_and_loading(trained, kind, tmp_path):
@@ -79,6 +80,16 @@ def test_evidence_rests_on_other_stored_facts(predictor, kind):
     ]
     assert bool(used) == (kind in ("rules", "blend"))
     assert all(fact != triple and predictor.facts.contains(int_rows(fact, 3))[0] for triple, fact in used)
+
+
+def test_a_model_that_reads_text_answers_for_a_new_entity(predictor, kind):
+    scorer, graph = predictor.scorer, predictor.graph
+    assert scorer.reads_text == (kind not in ("frequency", "rules", "complex"))
+    if scorer.reads_text:
+        entity = newcomer("Moreau 301", "from firham")
+        best = next(iter(answers_for(scorer, entity, graph.relations.number("citizen_of"), top=1)))
+        assert graph.entities.main_types[best] == "Country" and next(iter(types_for(scorer, entity))) == "Person"
+        assert graph.entities.id(best) == "farsk"
 
 
 def test_visitors_can_share_it(predictor, cases):

@@ -63,7 +63,7 @@ def test_a_score_that_is_not_a_number_is_an_error():
 
 
 def test_metrics_on_worked_examples():
-    ranks = Ranks(np.array([1, 2, 4, 20.0]), np.array([True, True, True, False])).metrics()
+    ranks = Ranks(None, np.array([1, 2, 4, 20.0]), np.array([True, True, True, False]), None, None).metrics()
     expected = {"queries": 4, "mrr": 0.45, "hits@1": 0.25, "hits@3": 0.5, "hits@10": 0.75, "mean_rank": 6.75}
     assert ranks == pytest.approx(expected | {"shortlist_recall": 0.75})
     verdicts = classification_metrics(np.array([0.8, 0.8, 0.1, 0.1]), np.array([True, False, False, False]))

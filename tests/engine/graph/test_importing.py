@@ -69,6 +69,11 @@ def test_a_first_row_that_may_be_a_header_is_kept_and_queried(tmp_path):
     assert graph.fact_count == 3 and [doubt[:5] for doubt in report.doubts] == ["f.csv"]
 
 
+def test_a_fact_in_two_splits_is_reported(tmp_path):
+    _, report = read_graph([folder_of(tmp_path, {"train.csv": "a,r,b\n", "test.csv": "a,r,b\n"})])
+    assert "two splits" in report.doubts[0]
+
+
 def test_a_lone_file_holds_facts_whatever_its_name(tmp_path):
     for name in ("test.tsv", "relations.csv"):
         graph, _ = read_graph([folder_of(tmp_path, {name: "a\tr\tb\n"}) / name])

@@ -82,6 +82,11 @@ def test_quotation_marks_that_are_part_of_a_name_stay():
 
 def test_a_fact_that_resembles_a_header_is_kept():
     assert len(facts_in("a,r,b\nhead,part of,object\nsource,type,thing\n")) == 3
+    assert len(facts_in("arm,part of,body\nstart,link,end\n")) == len(facts_in("head,type,body part\na,r,b\n")) == 2
+
+
+def test_a_triple_above_the_header_is_reported():
+    assert [problem.line for problem in read("a,r,b\n" + CLEAN).problems] == [1]
 
 
 def test_unusable_rows_are_listed_by_line():

@@ -33,7 +33,8 @@ def test_words_are_text(names):
         ("die Hauptstadt von Frankreich", MULTILINGUAL),
     ],
 )
-def test_the_language_chooses_the_encoder(text, encoder):
+def test_the_language_chooses_the_encoder(text, encoder, monkeypatch):
+    monkeypatch.delenv("LACUNA_ENCODER")
     assert default_encoder(catalog("Paris", descriptions=[text])) == encoder
 
 

@@ -1,0 +1,85 @@
+"""Models side by side on the same test facts, from their stored ranks."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import polars as pl
+
+from engine.completion.evaluation import Ranks, rank_facts
+from engine.completion.models.frequency import Frequency
+from engine.completion.scorer import Weights
+from engine.graph.facts import both_ways, forward_triples
+from engine.graph.graph import Graph
+
+GROUPINGS = ("relation", "cardinality", "degree")
+MANY = 1.5  # answers a query, on average, from which an end of a relation counts as "many"
+DEGREE_BANDS = {0: "0", 1: "1–2", 3: "3–9", 10: "10–29", 30: "30–99", 100: "100+"}
+FEWEST_IN_A_BIN = 5
+CASE = ["head", "relation", "tail", "asked"]
+
+
+def shared_cases(graph: Graph, ranks: Mapping[str, Ranks]) -> pl.DataFrame:
+    """One row for each model and test query that all models have answered, with the query's groups.
+
+    The baseline is ranked here if it has no stored ranks.
+    """
+    if "frequency" not in ranks:
+        baseline = Frequency(Weights(), graph, graph.train_facts, {})
+        ranks = {**ranks, "frequency": rank_facts(baseline, graph.test, graph.facts)}
+    tables, count = [], len(graph.relations)
+    for model, own in ranks.items():
+        cases = both_ways(own.triples, count)
+        table = pl.DataFrame(forward_triples(cases, count), schema=CASE[:3], orient="row").with_columns(
+            asked=np.where(cases[:, 1] < count, "tail", "head"),
+            model=pl.lit(model),
+            rank=own.ranks,
+            confidence=own.confidences,
+            is_right=own.best_is_true,
+            cardinality=_cardinalities(graph).gather(cases[:, 1] % count),
+            band=np.searchsorted(list(DEGREE_BANDS), graph.train_facts.degrees[cases[:, 0]], "right") - 1,
+        )
+        tables.append(table)
+    return pl.concat(tables).filter(pl.len().over(CASE) == len(ranks))
+
+
+def leaderboard(cases: pl.DataFrame) -> pl.DataFrame:
+    """`margin` is half of the MRR's 95% interval. A fact's two queries count as one observation."""
+    rank = pl.col("rank")
+    by_fact = cases.group_by("model", *CASE[:3]).agg(reciprocal=(1 / rank).mean())
+    margins = by_fact.group_by("model").agg(margin=1.96 * pl.col("reciprocal").std().fill_null(0) / pl.len().sqrt())
+    hits = {f"hits@{k}": (rank <= k).mean() for k in (1, 3, 10)}
+    figures = cases.group_by("model").agg(mrr=(1 / rank).mean(), **hits, mean_rank=rank.mean())
+    return figures.join(margins, on="model").sort("mrr", "model", descending=True)
+
+
+def by_group(graph: Graph, cases: pl.DataFrame, grouping: str) -> pl.DataFrame:
+    """Each model's MRR in each group. The degree is that of the entity which the query gives."""
+    labels = {
+        "relation": graph.relations.names.gather(cases["relation"]),
+        "cardinality": cases["cardinality"],
+        "degree": pl.Series(list(DEGREE_BANDS.values())).gather(cases["band"]),
+    }
+    order = pl.col("band").first() if grouping == "degree" else -pl.len().cast(int)
+    groups = cases.with_columns(group=labels[grouping]).group_by("group", "model")
+    table = groups.agg(mrr=(1 / pl.col("rank")).mean(), queries=pl.len(), order=order)
+    return table.sort("order", "group", "model").drop("order")
+
+
+def reliability(cases: pl.DataFrame) -> pl.DataFrame:
+    """How often each model's first answer was true, in ten bins of the probability that it gave."""
+    bins = cases.group_by("model", bin=(10 * pl.col("confidence")).floor().clip(upper_bound=9))
+    table = bins.agg(said=pl.col("confidence").mean(), right=pl.col("is_right").mean(), queries=pl.len())
+    return table.filter(pl.col("queries") >= FEWEST_IN_A_BIN).sort("model", "said").drop("bin")
+
+
+def disagreements(cases: pl.DataFrame, one: str, other: str, most: int) -> pl.DataFrame:
+    """The queries whose answers the two rank furthest apart, as `rank` and `other_rank`."""
+    own, others = (cases.filter(model=model).select(*CASE, "rank") for model in (one, other))
+    both = own.join(others.rename({"rank": "other_rank"}), on=CASE).filter(pl.col("rank") != pl.col("other_rank"))
+    return both.sort((pl.col("rank") / pl.col("other_rank")).log().abs(), *CASE, descending=True).head(most)
+
+
+def _cardinalities(graph: Graph) -> pl.Series:
+    usage = graph.facts.relation_usage()
+    tails, heads = (usage.sum(axis=0) / np.maximum(usage.sign().sum(axis=0), 1) >= MANY).reshape(2, -1)
+    return pl.Series(["one to one", "one to many", "many to one", "many to many"]).gather(2 * heads + tails)

@@ -1,0 +1,138 @@
+"""KGT5 (Saxena et al., 2022): a T5, trained from scratch, that writes out the answer to a verbalised query."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from engine.arrays import Floats, Ints, slices
+from engine.completion.decoding import Trie, beam_search, decode, sampling
+from engine.completion.networks import load_tensors
+from engine.completion.ranking import BEST_TIER, UNKNOWN_TO_MODEL, QueryBatch, Ranking
+from engine.completion.scorer import Scorer, Weights
+from engine.device import choose_device
+from engine.graph.catalog import Catalog
+from engine.graph.facts import Facts
+from engine.graph.graph import Graph
+from engine.text.tokens import PADDING, joined, plain_tokenizer
+from engine.text.verbalising import END, START, mention_tokens, mentions, query_tokens
+
+PREFIXES_A_PASS = 1024
+MOST_EXTRA_BEAMS = 200  # for the known answers, which would crowd out the new ones
+
+
+class Writer(torch.nn.Module):
+    def __init__(self, architecture: Mapping[str, Any]) -> None:
+        from transformers import T5Config, T5ForConditionalGeneration
+
+        super().__init__()
+        fixed = {"decoder_start_token_id": START, "use_cache": False, "attn_implementation": "eager"}
+        self.t5 = T5ForConditionalGeneration(T5Config(**{**architecture, **fixed}))
+
+    def tensor(self, tokens: Ints) -> Tensor:
+        return torch.from_numpy(tokens).long().to(self.t5.device)
+
+    def read(self, queries: Ints) -> tuple[Tensor, Tensor]:
+        tokens = self.tensor(queries)
+        mask = (tokens != PADDING).long()
+        return self.t5.encoder(input_ids=tokens.clamp(min=0), attention_mask=mask).last_hidden_state, mask
+
+    def next_tokens(self, memory: Tensor, mask: Tensor, written: Tensor, last_only: bool = False) -> Tensor:
+        """Log-probabilities of the token after the start, and after each one written."""
+        inputs = torch.nn.functional.pad(written.clamp(min=0), (1, 0), value=START)
+        hidden = self.t5.decoder(input_ids=inputs, encoder_hidden_states=memory, encoder_attention_mask=mask)[0]
+        hidden = hidden[:, -1] if last_only else hidden
+        return self.t5.lm_head(hidden * hidden.shape[-1] ** -0.5).float().log_softmax(-1)
+
+    def forward(self, queries: Ints, answers: Ints) -> Tensor:
+        """Each answer's log-probability, by teacher forcing."""
+        targets = self.tensor(answers[:, : (answers != PADDING).sum(axis=1).max()])
+        steps = self.next_tokens(*self.read(queries), targets[:, :-1]).gather(2, targets.clamp(min=0)[..., None])
+        return (steps[..., 0] * (targets != PADDING)).sum(1)
+
+
+class Verbaliser:
+    def __init__(self, entities: Ints, relations: Ints) -> None:
+        self.entities, self._relations = entities, relations
+        self.answers = joined(entities, END)[0]
+
+    def queries(self, entity_tokens: Ints, relations: Ints) -> Ints:
+        backwards, forwards = np.divmod(relations, len(self._relations))
+        return query_tokens(entity_tokens, self._relations[forwards], backwards)
+
+    def pairs(self, triples: Ints) -> tuple[Ints, Ints]:
+        return self.queries(self.entities[triples[:, 0]], triples[:, 1]), self.answers[triples[:, 2]]
+
+
+class Kgt5(Scorer):
+    """Decoded names are the best tier, by log-probability. All other entities tie below them."""
+
+    is_slow = reads_text = True
+
+    def __init__(self, weights: Weights, graph: Graph, facts: Facts, parents: Mapping[str, Scorer]) -> None:
+        super().__init__(weights, graph, facts, parents)
+        self._details, self._complex = weights.details, parents.get("complex")
+        self._words = Verbaliser(weights.tensors["entity_tokens"], weights.tensors["relation_tokens"])
+        self._trie = Trie.of(self._words.answers)
+        self._writer = Writer(weights.details["architecture"])
+        load_tensors(self._writer, weights.tensors)
+        self._writer.to(choose_device().where)
+        self.coverage = "The model writes names, and ranks only those that it has written."
+        if self._complex:
+            self.coverage += " Where the question has known answers, ComplEx answers instead."
+
+    def rank(self, queries: Ints) -> Ranking:
+        known = self.facts.answer_counts(queries)
+        ranking = Ranking.of(np.zeros((len(queries), self.facts.entity_count)))
+        own = (known == 0) | (self._complex is None)
+        if own.any():
+            written = self._written(self._words.entities[queries[own, 0]], queries[own, 1], known[own])
+            ranking.scores[own], ranking.tiers[own] = written.scores, written.tiers
+        if self._complex and not own.all():
+            ranking.scores[~own] = self._complex.rank(queries[~own]).scores
+        return ranking
+
+    def rank_for_newcomer(self, newcomer: Catalog, relation: int) -> Ranking:
+        tokens = mention_tokens(plain_tokenizer(self._details["tokenizer"]), mentions(newcomer))
+        return self._written(tokens, np.array([relation]), np.zeros(1, int))
+
+    def score(self, triples: Ints) -> Floats:
+        scores = np.empty(len(triples), np.float32)
+        with torch.inference_mode():
+            for part in slices(len(triples), 256):
+                scores[part] = self._writer(*self._words.pairs(triples[part])).cpu().numpy()
+        if self._complex:
+            return np.where(self.facts.answer_counts(triples) > 0, self._complex.score(triples), scores)
+        return scores
+
+    def _standings(self, batch: QueryBatch) -> tuple[Floats, Floats]:
+        """A log-probability is a share already, so nothing needs decoding."""
+        scores = self.score(np.column_stack([batch.queries[batch.rows], batch.candidates]))
+        if self._complex:
+            totals = self._complex.rank(batch.queries).leave_out(self.facts, batch.queries).log_totals()
+            return scores, np.where(self.facts.answer_counts(batch.queries) > 0, totals, 0)
+        return scores, np.zeros(len(batch.queries), np.float32)
+
+    def _written(self, entity_tokens: Ints, relations: Ints, known: Ints) -> Ranking:
+        if self._details["decoding"] == "sampling":
+            choose = sampling(len(relations), self._details["samples"])
+        else:
+            choose = beam_search(self._details["beams"] + np.minimum(known, MOST_EXTRA_BEAMS))
+        with torch.inference_mode():
+            memory, mask = self._writer.read(self._words.queries(entity_tokens, relations))
+
+            def step_chances(queries: Ints, written: Ints, prefixes: Ints, tokens: Ints) -> Floats:
+                tensor, steps = self._writer.tensor, []
+                for part in slices(len(queries), PREFIXES_A_PASS):
+                    rows, own = tensor(queries[part]), slice(*np.searchsorted(prefixes, [part.start, part.stop]))
+                    chances = self._writer.next_tokens(memory[rows], mask[rows], tensor(written[part]), last_only=True)
+                    steps.append(chances[tensor(prefixes[own] - part.start), tensor(tokens[own])])
+                return torch.cat(steps).cpu().numpy()
+
+            queries, entities, scores = decode(self._trie, len(relations), step_chances, choose)
+        shape = len(relations), self.facts.entity_count
+        ranking = Ranking(np.zeros(shape, np.float32), np.full(shape, UNKNOWN_TO_MODEL, np.uint8))
+        ranking.scores[queries, entities], ranking.tiers[queries, entities] = scores, BEST_TIER
+        return ranking

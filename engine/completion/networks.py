@@ -1,0 +1,20 @@
+"""Between torch modules and the plain arrays that checkpoints hold."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+
+def tensors_of(module: torch.nn.Module, prefix: str = "", dtype: type = np.float32) -> dict[str, NDArray[Any]]:
+    return {prefix + name: value.detach().cpu().numpy().astype(dtype) for name, value in module.named_parameters()}
+
+
+def load_tensors(module: torch.nn.Module, tensors: Mapping[str, NDArray[Any]], prefix: str = "") -> None:
+    """Fill the module's parameters, and ready it for answering."""
+    with torch.no_grad():
+        for name, value in module.named_parameters():
+            value.copy_(torch.from_numpy(tensors[prefix + name]))
+    module.eval().requires_grad_(False)

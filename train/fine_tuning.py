@@ -1,0 +1,162 @@
+"""Fine-tuning a language model on whole triples: what the scripts of LASS, KG-BERT and BERT-PKE share."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import softplus
+
+from engine.arrays import Bools, Ints, sample, slices
+from engine.completion.cross_encoder import SMALL_GRAPH, CrossEncoder, Reader
+from engine.completion.networks import tensors_of
+from engine.completion.scorer import Weights
+from engine.errors import LacunaError
+from engine.graph.graph import Graph
+from engine.text.encoder import default_encoder, load_encoder, placed
+from engine.text.tokens import plain_tokenizer, token_rows
+from engine.text.words import readable_names
+from train.loop import Schedule, descend, train_with_early_stopping
+from train.samplers import Sampler
+from train.task import Task, setting
+
+DENSE = 15  # facts per entity, from which they say more than a description would
+RELATION_TOKENS = 64
+VALIDATION_FACTS, RIVALS = 300, 12
+PAPER_SETTINGS: dict[str, Any] = {
+    "encoder": "google-bert/bert-base-cased",
+    "descriptions": "always",
+    "max_tokens": 128,
+    "dropout": 0.1,
+    "negatives": 5,
+    "epochs": 5,
+    "most_steps": 10_000_000,
+    "checks": 10,
+    "facts_a_pass": 8,
+}
+
+
+@dataclass(frozen=True)
+class FineTuning(Schedule):
+    checks: int = 4
+    encoder: str = ""  # a Hugging Face name or a folder; else LACUNA_ENCODER; else a small one for the language
+    descriptions: str = "auto"  # never, always, or auto: unless the graph is dense
+    max_tokens: int = 24  # of each entity
+    negatives: int = 1
+    learning_rate: float = 3e-4
+    dropout: float = setting(0.0, most=0.9)
+    facts_a_pass: int = 64  # a larger batch adds up the gradients of several passes, to fit in memory
+
+
+def parents(graph: Graph, config: FineTuning) -> tuple[str, ...]:
+    """A large graph needs a shortlist."""
+    return ("blend",) if len(graph.entities) > SMALL_GRAPH else ()
+
+
+def logistic_loss(logits: Tensor, true_count: int, true_weight: float = 1) -> Tensor:
+    """Per fact. The first `true_count` logits are of facts, and the rest of their corruptions."""
+    true, false = logits[:true_count], logits[true_count:]
+    return (true_weight * softplus(-true).sum() + softplus(false).sum()) / true_count
+
+
+class Tuner:
+    """The graph as tokens, and the loop that fits a reader to it."""
+
+    def __init__(self, task: Task, config: FineTuning, model: type[CrossEncoder], **details: Any) -> None:
+        graph, self._task, self._config = task.graph, task, config
+        self._encoder_name = config.encoder or default_encoder(graph.entities)
+        tokenizer, encoder = load_encoder(self._encoder_name)
+        if None in (tokenizer.cls_token_id, tokenizer.sep_token_id, tokenizer.pad_token_id):
+            raise LacunaError(f"{self._encoder_name} has no tokens to part a triple with. Choose a BERT or a RoBERTa.")
+        wanted = {"never": False, "always": True, "auto": len(graph.train) < DENSE * len(graph.entities)}
+        if config.descriptions not in wanted:
+            raise LacunaError(f"--descriptions is one of {', '.join(wanted)}, not “{config.descriptions}”.")
+        self.details: dict[str, Any] = details | {
+            "encoder": self._encoder_name,
+            "architecture": encoder.config.to_diff_dict(),
+            "tokenizer": tokenizer.backend_tokenizer.to_str(),
+            "special": {
+                "begin": tokenizer.cls_token_id,
+                "separator": tokenizer.sep_token_id,
+                "padding": tokenizer.pad_token_id,
+            },
+            "descriptions": wanted[config.descriptions],
+            "max_tokens": min(config.max_tokens, (encoder.config.max_position_embeddings - RELATION_TOKENS - 6) // 2),
+        }
+        plain = plain_tokenizer(self.details["tokenizer"])
+        self.entities = token_rows(plain, model.entity_texts(graph.entities, self.details), self.details["max_tokens"])
+        self.relations = token_rows(plain, readable_names(graph.relations).to_list(), RELATION_TOKENS)
+
+    def new_reader(self, kind: type[Reader], outputs: int = 1) -> Reader:
+        reader = kind(placed(load_encoder(self._encoder_name)[1], self._task.device), self.details["special"], outputs)
+        for module in reader.modules():
+            if isinstance(module, torch.nn.Dropout):
+                module.p = self._config.dropout
+        return reader.to(self._task.device.where).train()
+
+    def read(self, reader: Reader, triples: Ints) -> Tensor:
+        heads, relations, tails = triples.T
+        return reader(self.entities[heads], self.relations[relations], self.entities[tails])[:, 0]
+
+    def fit_triples(
+        self, kind: type[Reader], corrupt: Callable[[Ints], Sequence[tuple[Ints, Bools]]], true_weight: float = 1
+    ) -> Weights:
+        """Teach a reader to tell facts from what `corrupt` makes of them."""
+        reader = self.new_reader(kind)
+
+        def loss_of(facts: Ints) -> Tensor:
+            false = np.concatenate([triples[is_false] for triples, is_false in corrupt(facts)])
+            return logistic_loss(self.read(reader, np.concatenate([facts, false])), len(facts), true_weight)
+
+        return self.fit(reader, "triples.", self._config, loss_of, self._rival_mrr(reader))
+
+    def fit(
+        self,
+        reader: Reader,
+        prefix: str,
+        schedule: Schedule,
+        loss_of: Callable[[Ints], Tensor],
+        quality: Callable[[], float],
+    ) -> Weights:
+        optimiser = torch.optim.AdamW(reader.parameters(), weight_decay=0.01, fused=True)
+        optimiser.register_step_pre_hook(lambda *_: _clip(reader))
+
+        def step(batch: Tensor, done: float) -> Tensor:
+            for part in slices(len(batch), self._config.facts_a_pass):
+                with self._task.device.mixed_precision():
+                    loss = loss_of(batch[part].cpu().numpy()) * (part.stop - part.start) / len(batch)
+                if part.stop < len(batch):
+                    loss.backward()
+            return descend(optimiser, loss, self._config.learning_rate, done)
+
+        def snapshot() -> Weights:
+            tokens = {"entity_tokens": self.entities, "relation_tokens": self.relations}
+            return Weights(tensors_of(reader, prefix, np.float16) | tokens, self.details)
+
+        def measure(_: Weights) -> float:
+            reader.eval()
+            with torch.no_grad(), self._task.device.mixed_precision():
+                measured = quality()
+            reader.train()
+            return measured
+
+        return train_with_early_stopping(self._task, schedule, self._task.graph.train, step, snapshot, measure)
+
+    def _rival_mrr(self, reader: Reader) -> Callable[[], float]:
+        """Ranking every entity would cost more than the training, so validation facts meet a few rivals each."""
+        graph = self._task.graph
+        facts = sample(graph.valid, VALIDATION_FACTS)
+        rivals, is_false = Sampler(graph.facts, self._task.seed).corrupt(np.repeat(facts, RIVALS, axis=0))
+
+        def mrr() -> float:
+            own, others = (self.read(reader, triples).cpu().numpy() for triples in (facts, rivals))
+            ahead = (others >= np.repeat(own, RIVALS)) & is_false
+            return float(np.mean(1 / (1 + ahead.reshape(-1, RIVALS).sum(axis=1))))
+
+        return mrr
+
+
+def _clip(reader: Reader) -> None:
+    torch.nn.utils.clip_grad_norm_(reader.parameters(), 1.0, foreach=True)
