@@ -18,8 +18,8 @@ class Bench:
     graph: Graph
     checkpoint: Checkpoint | None
 
-    def predictor(self) -> Predictor:
+    def predictor(self, train_only: bool = False) -> Predictor:
         """Loaded on first use, so that a page can draw its controls first."""
         assert self.checkpoint
         with st.spinner("Loading the model…"):
-            return resources.predictor_in(self.checkpoint.folder, self.folder)
+            return resources.predictor_in(self.checkpoint.folder, self.folder, train_only)

@@ -15,6 +15,7 @@ from engine.errors import LacunaError
 PAGES = {
     "complete": ("Complete", ":material/search_insights:"),
     "classify": ("Classify", ":material/fact_check:"),
+    "compare": ("Compare", ":material/leaderboard:"),
     "explore": ("Explore", ":material/hub:"),
 }
 

@@ -3,9 +3,11 @@
 from contextlib import suppress
 from pathlib import Path
 
+import polars as pl
 import streamlit as st
 
 from engine.arrays import int_rows
+from engine.completion.comparison import shared_cases
 from engine.completion.predictor import ASKED, Predictor
 from engine.errors import LacunaError
 from engine.graph.graph import Graph, Triple
@@ -24,14 +26,20 @@ def graph_in(folder: Path) -> Graph:
     return graph
 
 
-@st.cache_resource(max_entries=4, show_spinner=False)
-def predictor_in(checkpoint_folder: Path, graph_folder: Path) -> Predictor:
+@st.cache_resource(max_entries=8, show_spinner=False)
+def predictor_in(checkpoint_folder: Path, graph_folder: Path, train_only: bool) -> Predictor:
     """One question is asked at once, so that no visitor waits for compiled code to load."""
-    predictor = load_predictor(Checkpoint.open(checkpoint_folder), graph_in(graph_folder))
+    predictor = load_predictor(Checkpoint.open(checkpoint_folder), graph_in(graph_folder), train_only)
     fact = Triple(*predictor.graph.train[0].tolist())
     predictor.answer(int_rows((fact.head, fact.relation, ASKED), 3), top=1)
     predictor.explain(fact)
     return predictor
+
+
+@st.cache_resource(max_entries=4, show_spinner=False)
+def cases_in(checkpoint_folders: tuple[Path, ...], graph_folder: Path) -> pl.DataFrame:
+    checkpoints = map(Checkpoint.open, checkpoint_folders)
+    return shared_cases(graph_in(graph_folder), {c.manifest.kind: c.test_ranks() for c in checkpoints})
 
 
 def default_graph_name() -> str | None:
@@ -43,4 +51,4 @@ def warm_up() -> None:
     """Load what the first page will need while the server and the browser start."""
     with suppress(LacunaError):  # the page will say what is wrong
         if name := default_graph_name():
-            predictor_in(workspace.checkpoint(name).folder, workspace.graph_folder(name))
+            predictor_in(workspace.checkpoint(name).folder, workspace.graph_folder(name), False)

@@ -36,7 +36,7 @@ def put(**values: str | list[str] | None) -> None:
         st.query_params.from_dict(after)
 
 
-def bound(name: str, value: Any, encode: Callable[[Any], Any] = lambda value: value, **also: None) -> dict[str, Any]:
+def bound(name: str, value: Any, encode: Callable[[Any], Any] = lambda value: value, /, **also: None) -> dict[str, Any]:
     """Arguments for a widget that shows `value`, and puts each change under `name`. `also` are then removed."""
     key = f"url:{name}"
     st.session_state[key] = value

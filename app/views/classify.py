@@ -79,6 +79,8 @@ def _pasted_rows(graph: Graph) -> TripleRows | None:
         placeholder=examples, key="pasted", on_change=remember,
     )  # fmt: skip
     st.button("Check", type="primary")  # a click takes the focus from the text, which submits it
+    if len(text) > LONGEST_IN_URL:
+        st.caption("This is too long for a link. To share the verdicts, download them.")
     return _limited(parse_table(text, "The pasted text")) if text.strip() else None
 
 
@@ -167,7 +169,7 @@ def _verdict(predictor: Predictor, verdict: dict[str, Any]) -> None:
         badge = ":green-badge[Probably true]" if verdict["verdict"] == "true" else ":red-badge[Probably false]"
         st.markdown(f"{badge} Not in the graph. The chance that it is true: **{percent(verdict['probability'])}**")
     graph, triple = predictor.graph, triple_of(predictor.graph, verdict)
-    show_evidence(graph, triple, predictor.explain_from_both_ends(triple), verdict["known"])
+    show_evidence(predictor.scorer, triple, predictor.explain_from_both_ends(triple), verdict["known"])
     with st.container(horizontal=True):
         for entity in dict.fromkeys((triple.head, triple.tail)):
             explore_link(graph, entity)

@@ -11,81 +11,40 @@ from app import url
 from app.bench import Bench
 from app.widgets.downloads import download_menu
 from app.widgets.evidence import explore_link, show_evidence
-from app.widgets.pickers import entity_picker, relation_picker
+from app.widgets.newcomer import complete_newcomer
+from app.widgets.question import asked_part, example_questions, question_form
 from app.widgets.rows import Row, entity_row, row_list
-from app.widgets.text import escape, percent, plain, sentence
+from app.widgets.text import percent, plain, sentence
 from engine.arrays import int_rows
-from engine.completion.predictor import ASKED, Predictor
-from engine.completion.questions import NEWER_THAN_MODEL, answer_table
+from engine.completion.predictor import Predictor
+from engine.completion.questions import answer_table
+from engine.completion.translated import NEWER_THAN_MODEL
 from engine.graph.graph import Graph, Triple
 from engine.graph.readers.triples import PARTS
 from engine.wording import counted
 
-NEW_ANSWERS, KNOWN_SHOWN, MOST_TYPES = 20, 50, 500
-EXAMPLES = 3
+NEW_ANSWERS, KNOWN_SHOWN = 20, 50
 
 
 def show(bench: Bench) -> None:
     st.caption("Give two parts of a fact, and Lacuna proposes the third.")
-    asked = url.get("ask") if url.get("ask") in PARTS else "tail"
-    question, of_type = _question_form(bench.graph, asked)
+
+    def offer_newcomer(asked: str) -> None:
+        if asked != "relation" and bench.checkpoint:
+            is_on = bool(url.get("newcomer"))
+            st.toggle("For a new entity", **url.bound("newcomer", is_on, lambda on: "1" * on, answer=None))
+
+    asked = asked_part(offer_newcomer)
+    if url.get("newcomer") and asked != "relation" and bench.checkpoint:
+        complete_newcomer(bench.predictor().scorer, asked)
+        return
+    question, of_type = question_form(bench.graph, asked)
     if question is None:
-        _examples(bench.graph)
+        example_questions(bench.graph)
     elif bench.checkpoint is None:
         st.info("The answers will appear here once a model is trained.")
     else:
         _answers(bench.predictor(), question, asked, of_type)
-
-
-def _question_form(graph: Graph, asked: str) -> tuple[Triple | None, str | None]:
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.markdown("Ask for the", width="content")
-        st.segmented_control(
-            "Ask for", ("tail", "head", "relation"), required=True, label_visibility="collapsed",
-            **url.bound("ask", asked, answer=None, type=None),
-        )  # fmt: skip
-    left, middle, right = st.columns(3)
-    ends: dict[str, int | None] = {}
-    of_type = None
-    for part, column in (("head", left), ("tail", right)):
-        with column:
-            if part == asked:
-                ends[part], of_type = None, _type_limit(graph, part)
-            else:
-                ends[part] = entity_picker(graph, part.title(), part, answer=None)
-    with middle:
-        if asked == "relation":
-            st.text_input("Relation", "?", disabled=True)
-        else:
-            ends["relation"] = relation_picker(graph, ends["head"], ends["tail"], answer=None, type=None)
-    parts: list[Any] = [ASKED if part == asked else ends[part] for part in PARTS]
-    return (None if None in parts else Triple(*parts)), of_type
-
-
-def _type_limit(graph: Graph, part: str) -> str | None:
-    types = graph.entities.type_names[:MOST_TYPES]
-    if not types:
-        st.text_input(part.title(), "?", disabled=True)
-        return None
-    chosen = url.get("type") if url.get("type") in types else None
-    return st.selectbox(
-        part.title(), types, index=None, placeholder="?  (any type)", **url.bound("type", chosen, answer=None)
-    )
-
-
-def _examples(graph: Graph) -> None:
-    st.markdown("Not sure where to start? Try one of these.")
-    with st.container(horizontal=True):
-        for entity, relation in graph.profile.likely_gaps(EXAMPLES).tolist():
-            values = {
-                "ask": None,
-                "answer": None,
-                "type": None,
-                "head": graph.entities.id(entity),
-                "relation": graph.relations.id(relation),
-            }
-            label = f"{graph.entities.name(entity)} → {graph.relations.name(relation)} → ?"
-            st.button(escape(label), key=f"example:{relation}", on_click=url.put, kwargs=values)
 
 
 def _answers(predictor: Predictor, question: Triple, asked: str, of_type: str | None) -> None:
@@ -113,7 +72,7 @@ def _answers(predictor: Predictor, question: Triple, asked: str, of_type: str | 
         row_list("Answers", rows, rows[chosen].id, lambda id_: url.put(answer=id_), height=480)
         if known.height > KNOWN_SHOWN and not hides_known:
             st.caption(f"The download has all {counted(known.height, 'known answer')}.")
-        st.caption(_meaning(predictor, asked))
+        st.caption(_meaning(predictor, asked) + f" {predictor.scorer.coverage}" * (asked != "relation"))
     with right, st.container(border=True):
         _why(predictor, shown[chosen], asked)
 
@@ -149,7 +108,7 @@ def _why(predictor: Predictor, answer: dict[str, Any], asked: str) -> None:
         if asked == "relation"
         else predictor.explain(triple, backwards=asked == "head")
     )
-    show_evidence(graph, triple, reasons, answer["known"])
+    show_evidence(predictor.scorer, triple, reasons, answer["known"])
     with st.container(horizontal=True):
         for entity in dict.fromkeys((triple.head, triple.tail)):
             explore_link(graph, entity)

@@ -84,17 +84,17 @@ def _neighbourhood(bench: Bench, centre: int, selected: int, depth: int, relatio
     around = neighbourhood(graph, centre, depth, relations, expanded)
     canvas, tools = st.container(), st.container(horizontal=True, vertical_alignment="center")
     predicted: dict[Triple, float] = {}
-    wanted = url.get("predicted") != "0"
-    if bench.checkpoint and tools.toggle(
-        "Predicted facts", **url.bound("predicted", wanted, lambda on: None if on else "0")
-    ):
+    is_quick = bench.checkpoint and not bench.predictor().scorer.is_slow
+    wanted = url.get("predicted", "1" if is_quick else "0") == "1"
+    if bench.checkpoint and tools.toggle("Predicted facts", **url.bound("predicted", wanted, lambda on: str(int(on)))):
         for entity in dict.fromkeys([centre, *expanded[-2:]]):
             predicted |= likely_facts(bench.predictor(), entity, relations) if entity in around.drawn else {}
     markers = around.hidden[:MOST_MARKERS]
     links = [
         (fact.head, fact.tail) for fact in sorted(around.triples, key=lambda fact: fact.relation) + list(predicted)
     ]
-    links += [(group.entity, hidden_node(index)) for index, group in enumerate(markers)]
+    marked = {hidden_node(index): group.entity for index, group in enumerate(markers)}
+    links += [(entity, marker) for marker, entity in marked.items()]
     drawing = Drawing(graph, positions := rings(centre, links), large=[centre])
     drawing.add_facts(around.triples)
     drawing.add_hidden(markers)
@@ -103,7 +103,7 @@ def _neighbourhood(bench: Bench, centre: int, selected: int, depth: int, relatio
 
     def on_click(node: int) -> None:
         if node in positions and (node < 0 or node == selected):
-            _expand(graph.entities.id(markers[hidden_node(node)].entity if node < 0 else node))
+            _expand(graph.entities.id(marked.get(node, node)))
         elif node in positions:
             url.put(selected=graph.entities.id(node))
 

@@ -8,14 +8,15 @@ import streamlit as st
 from app import url
 from app.widgets.canvas import Drawing
 from app.widgets.layout import lanes
-from app.widgets.text import escape, sentence
-from engine.completion.scorer import Reason
+from app.widgets.text import escape, plain, sentence
+from engine.completion.scorer import Reason, Scorer
 from engine.graph.graph import Graph, Triple
 
 REASONS_SHOWN, PATHS_DRAWN = 4, 3
 
 
-def show_evidence(graph: Graph, triple: Triple, reasons: Sequence[Reason], is_known: bool) -> None:
+def show_evidence(scorer: Scorer, triple: Triple, reasons: Sequence[Reason], is_known: bool) -> None:
+    graph = scorer.graph
     rules = [reason for reason in reasons if reason.paths][:REASONS_SHOWN]
     remarks = [reason for reason in reasons if not reason.paths]
     if rules:
@@ -26,6 +27,9 @@ def show_evidence(graph: Graph, triple: Triple, reasons: Sequence[Reason], is_kn
         st.caption(f"No rule of this model supports it.{basis}")
         if remarks:
             st.html("".join(_as_html(graph, reason) for reason in remarks))
+    for entity in dict.fromkeys((triple.head, triple.tail)):
+        if kept := scorer.text_read(entity):
+            plain(f"What pruning kept: “{kept}”", "lacuna-quiet")
 
 
 def _draw(graph: Graph, triple: Triple, rules: Sequence[Reason], is_known: bool) -> None:

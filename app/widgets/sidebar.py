@@ -39,14 +39,14 @@ def _choose_graph() -> str:
 
 
 def _choose_model(name: str) -> Checkpoint | None:
-    newest: dict[str, Checkpoint] = {}
-    for checkpoint in workspace.checkpoints(name):
-        newest.setdefault(checkpoint.manifest.kind, checkpoint)
+    newest = workspace.newest_checkpoints(name)
     if not newest:
         return None
     kind = url.get("model") if url.get("model") in newest else next(iter(newest))
     st.sidebar.selectbox("Model", list(newest), **url.bound("model", kind))
     summary = KINDS[kind].summary
+    if (fraction := newest[kind].manifest.fraction) < 1:
+        summary += f" It was trained on {fraction:.0%} of the facts."
     if test := newest[kind].manifest.metrics.get("test"):
         summary += f" On held-out facts its first answer was right {test['hits@1']:.0%} of the time,"
         summary += f" and one of its first ten {test['hits@10']:.0%}."

@@ -43,8 +43,12 @@ def _offer(bench: Bench, message: str, action: str, detail: str = "") -> None:
         is_busy = bool((job := latest_job(workspace)) and job.is_active)
         is_accepted = not workspace.read_only and st.button(action, type="primary", disabled=is_busy)
     if is_accepted:
+        shown = bench.checkpoint and bench.checkpoint.manifest
+        is_repeated = shown and (shown.waiting or shown.fingerprint != bench.graph.fingerprint)
         start_job(
-            workspace, bench.name, DEFAULT_KIND, bench.checkpoint.manifest.preset if bench.checkpoint else "standard"
+            workspace,
+            bench.name,
+            *((shown.kind, shown.preset) if shown and is_repeated else (DEFAULT_KIND, "standard")),
         )
         st.rerun()
 

@@ -45,6 +45,12 @@ def test_a_file_as_excel_saves_it_is_judged_paged_and_downloaded(page):
     expect(rows(page, "Verdicts")).to_have_count(4)
 
 
+def test_a_loop_is_drawn_and_false(page):
+    page.goto("/classify?graph=world&head=country:FR&relation=borders&tail=country:FR&name=stray")
+    expect(page.get_by_text("Probably false")).to_be_visible()
+    expect(page.get_by_role("link", name="Other answers")).to_be_visible()
+
+
 def test_rows_that_are_no_table_get_a_message(page):
     page.goto("/classify?graph=world&source=rows&rows=just+words")
     expect(page.get_by_role("alert")).to_contain_text("fewer than three columns")
