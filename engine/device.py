@@ -1,13 +1,13 @@
 """The one place that chooses the device and its precision."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from contextvars import ContextVar
 from dataclasses import dataclass
 
 import torch
 
 from engine.errors import LacunaError
+from engine.scopes import set_within
 
 
 @dataclass(frozen=True)
@@ -22,14 +22,9 @@ class Device:
 _in_use: ContextVar[Device | None] = ContextVar("device", default=None)
 
 
-@contextmanager
-def using(device: Device) -> Iterator[None]:
+def using(device: Device) -> AbstractContextManager[None]:
     """Inside, `auto` means this device, so that a model is tested where it is trained."""
-    token = _in_use.set(device)
-    try:
-        yield
-    finally:
-        _in_use.reset(token)
+    return set_within(_in_use, device)
 
 
 def choose_device(name: str = "auto") -> Device:

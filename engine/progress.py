@@ -2,10 +2,12 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import TypeVar
+
+from engine.scopes import set_within
 
 Item = TypeVar("Item")
 
@@ -30,23 +32,13 @@ _listener: ContextVar[Listener] = ContextVar("listener", default=lambda step: No
 _subject: ContextVar[str] = ContextVar("subject", default="")
 
 
-@contextmanager
-def reported_to(listener: Listener) -> Iterator[None]:
-    token = _listener.set(listener)
-    try:
-        yield
-    finally:
-        _listener.reset(token)
+def reported_to(listener: Listener) -> AbstractContextManager[None]:
+    return set_within(_listener, listener)
 
 
-@contextmanager
-def about(subject: str) -> Iterator[None]:
+def about(subject: str) -> AbstractContextManager[None]:
     """Put `subject` before the label of every step inside."""
-    token = _subject.set(f"{subject}: ")
-    try:
-        yield
-    finally:
-        _subject.reset(token)
+    return set_within(_subject, f"{subject}: ")
 
 
 def announce(label: str) -> None:

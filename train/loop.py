@@ -62,9 +62,10 @@ def train_with_early_stopping(
             raise LacunaError("Training diverged: the loss is not a number. Lower the learning rate.")
         if done + 1 in checks and quality and len(task.graph.valid):
             measured = quality(weights := snapshot())
-            best, best_quality, worse = (
-                (weights, measured, 0) if measured > best_quality else (best, best_quality, worse + 1)
-            )
+            if measured > best_quality:
+                best, best_quality, worse = weights, measured, 0
+            else:
+                worse += 1
             if worse == schedule.patience:
                 break
     return best or snapshot()

@@ -43,13 +43,10 @@ def _offer(bench: Bench, message: str, action: str, detail: str = "") -> None:
         is_busy = bool((job := latest_job(workspace)) and job.is_active)
         is_accepted = not workspace.read_only and st.button(action, type="primary", disabled=is_busy)
     if is_accepted:
-        shown = bench.checkpoint and bench.checkpoint.manifest
-        is_repeated = shown and (shown.waiting or shown.fingerprint != bench.graph.fingerprint)
-        start_job(
-            workspace,
-            bench.name,
-            *((shown.kind, shown.preset) if shown and is_repeated else (DEFAULT_KIND, "standard")),
-        )
+        kind, preset = DEFAULT_KIND, "standard"
+        if (shown := bench.checkpoint) and (shown.manifest.waiting or shown.is_stale(bench.graph)):
+            kind, preset = shown.manifest.kind, shown.manifest.preset
+        start_job(workspace, bench.name, kind, preset)
         st.rerun()
 
 
