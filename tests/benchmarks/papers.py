@@ -43,6 +43,30 @@ def umls(kind, data, scratch, **settings):
     return figures | report.relation_metrics(predictor)
 
 
+def wn11(kind, data, scratch, **settings):
+    """Accuracy of Lacuna's verdicts, and as in the papers: of the bare score, with a threshold for each relation."""
+    graph, workspace = read_graph([data / "wn11"])[0], Workspace(scratch / "home")
+    workspace.save_graph("g", graph.without_test())
+    with progress_shown():
+        manifest = train(workspace, "g", kind, config=replace(preset_of(kind, "standard"), **settings)).manifest
+    predictor = workspace.predictor("g", kind, train_only=True)
+    (valid, valid_truth), (test, truth) = (
+        (np.concatenate([true, false]), np.arange(len(true) + len(false)) < len(true))
+        for true, false in ((graph.valid, graph.valid_false), (graph.test, graph.test_false))
+    )
+    valid_scores, thresholds, right = predictor.scorer.score(valid), np.zeros(len(graph.relations)), 0
+    for relation in np.unique(valid[:, 1]):
+        scores, labels = valid_scores[valid[:, 1] == relation], valid_truth[valid[:, 1] == relation]
+        hits = ((scores >= scores[:, None]) == labels).sum(axis=1)
+        thresholds[relation], right = scores[hits.argmax()], right + hits.max()
+    return {
+        "accuracy": np.mean((predictor.judge(test)[0] >= 0.5) == truth),
+        "bare_accuracy": np.mean((predictor.scorer.score(test) >= thresholds[test[:, 1]]) == truth),
+        "bare_validation_accuracy": right / len(valid),
+        "train_s": manifest.seconds,
+    }
+
+
 def pruning_speed(data, scratch):
     """Triples a second, forwards and backwards, on UMLS's long descriptions."""
     graph = read_graph([data / "umls"])[0]
@@ -115,6 +139,12 @@ def latency(data, scratch):
 STUDIES = {
     **{f"{kind}-umls": partial(umls, kind) for kind in ("lass", "kg-bert", "kgt5")},
     **{f"bert-pke-{sampler}": partial(umls, "bert-pke", sampler=sampler) for sampler in SAMPLERS},
+    **{f"{kind}-wn11": partial(wn11, kind) for kind in ("lass", "kg-bert", "complex")},
+    **{
+        f"{kind}-wn11-{percent}": partial(wn11, kind, fraction=percent / 100)
+        for kind in ("lass", "complex")
+        for percent in (5, 20)
+    },
     "pruning-speed": pruning_speed,
     "dkrl": dkrl,
     "dkrl-unseen": dkrl_unseen,

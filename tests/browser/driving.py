@@ -57,8 +57,8 @@ def choose(page, label, option):
 
 
 def download(page, label="Download"):
-    """The text of a table, as TSV."""
-    page.get_by_role("button", name=label).first.click()
+    """The text of a table, as TSV. A data frame's own toolbar has a download button too, which may be drawn first."""
+    page.get_by_test_id("stPopoverButton").filter(has_text=label).first.click()
     with page.expect_download() as started:
         page.get_by_role("button", name="TSV, for programs").click()
     page.keyboard.press("Escape")
