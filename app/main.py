@@ -14,6 +14,7 @@ from engine.errors import LacunaError
 
 PAGES = {
     "complete": ("Complete", ":material/search_insights:"),
+    "ask": ("Ask", ":material/forum:"),
     "classify": ("Classify", ":material/fact_check:"),
     "compare": ("Compare", ":material/leaderboard:"),
     "explore": ("Explore", ":material/hub:"),

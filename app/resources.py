@@ -6,6 +6,7 @@ from pathlib import Path
 import polars as pl
 import streamlit as st
 
+from engine.answering.interpreter import Interpreter
 from engine.arrays import int_rows
 from engine.completion.comparison import shared_cases
 from engine.completion.predictor import ASKED, Predictor
@@ -13,6 +14,7 @@ from engine.errors import LacunaError
 from engine.graph.graph import Graph, Triple
 from engine.workspace.checkpoints import Checkpoint
 from engine.workspace.graphs import open_graph
+from engine.workspace.lessons import lessons_file, stored_lessons
 from engine.workspace.loading import load_predictor
 from engine.workspace.workspace import Workspace
 
@@ -40,6 +42,16 @@ def predictor_in(checkpoint_folder: Path, graph_folder: Path, train_only: bool) 
 def cases_in(checkpoint_folders: tuple[Path, ...], graph_folder: Path) -> pl.DataFrame:
     checkpoints = map(Checkpoint.open, checkpoint_folders)
     return shared_cases(graph_in(graph_folder), {c.manifest.kind: c.test_ranks() for c in checkpoints})
+
+
+def interpreter_of(name: str, graph_folder: Path) -> Interpreter:
+    file = lessons_file(workspace, name)
+    return _interpreter(name, graph_folder, file.stat().st_mtime_ns if file.exists() else 0)
+
+
+@st.cache_resource(max_entries=4, show_spinner=False)
+def _interpreter(name: str, graph_folder: Path, last_taught: int) -> Interpreter:
+    return Interpreter(graph_in(graph_folder), stored_lessons(workspace, name))
 
 
 def default_graph_name() -> str | None:

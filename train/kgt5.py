@@ -1,21 +1,26 @@
-"""KGT5: teacher forcing on every fact, verbalised in both directions."""
+"""KGT5: teacher forcing on every fact, verbalised in both directions; then on the graph's example questions."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
+import numpy as np
 import torch
+from tokenizers import Tokenizer
 from torch import Tensor
 
+from engine.arrays import Ints, sample
 from engine.completion.models.kgt5 import Kgt5, Verbaliser, Writer
-from engine.completion.networks import tensors_of
+from engine.completion.networks import load_tensors, tensors_of
 from engine.completion.scorer import Weights
 from engine.errors import LacunaError
 from engine.graph.graph import Graph
-from engine.text.tokens import plain_tokenizer
-from engine.text.verbalising import learn_vocabulary, mention_tokens, mentions
+from engine.text.tokens import joined, plain_tokenizer
+from engine.text.verbalising import learn_vocabulary, mention_tokens, mentions, question_tokens, without_brackets
 from train.loop import Schedule, descend, train_with_early_stopping, validation_mrr
 from train.task import Task, Trained, setting
 
 DECODINGS = ("beam", "sampling")
+MOST_HELD_BACK = 500  # example questions, for early stopping
 
 
 @dataclass(frozen=True)
@@ -35,6 +40,7 @@ class Config(Schedule):
     decoding: str = "beam"  # or sampling, as in the paper
     beams: int = 64
     samples: int = 500
+    question_effort: float = 0.5  # the steps on example questions, as a share of the others; 0 for none
     with_complex: int = 0  # 1: ComplEx answers the queries that have known answers
 
 
@@ -57,7 +63,8 @@ def fit(task: Task, config: Config) -> Trained:
     if config.decoding not in DECODINGS:
         raise LacunaError(f"There is no decoding “{config.decoding}”. Choose from {', '.join(DECODINGS)}.")
     names = mentions(task.graph.entities), mentions(task.graph.relations)
-    definition = learn_vocabulary([*names[0], *names[1]], config.vocabulary)
+    questions = [without_brackets(question) for question, _ in task.examples]
+    definition = learn_vocabulary([*names[0], *names[1], *questions], config.vocabulary)
     tokenizer = plain_tokenizer(definition)
     entities, relations = (mention_tokens(tokenizer, texts) for texts in names)
     architecture = {
@@ -70,17 +77,68 @@ def fit(task: Task, config: Config) -> Trained:
         "dropout_rate": config.dropout,
     }
     words, writer = Verbaliser(entities, relations), Writer(architecture).to(task.device.where).train()
-    optimiser = torch.optim.AdamW(writer.parameters(), betas=(0.9, 0.98), weight_decay=config.weight_decay, fused=True)
-
-    def step(batch: Tensor, done: float) -> Tensor:
-        with task.device.mixed_precision():
-            loss = -writer(*words.pairs(batch.cpu().numpy())).mean()
-        return descend(optimiser, loss, config.learning_rate, done)
 
     def snapshot() -> Weights:
         decoding = {"decoding": config.decoding, "beams": config.beams, "samples": config.samples}
         tensors = tensors_of(writer) | {"entity_tokens": entities, "relation_tokens": relations}
         return Weights(tensors, {"architecture": architecture, "tokenizer": definition, **decoding})
 
+    step = _stepper(task, config, writer, lambda edges: -writer(*words.pairs(edges)).mean())
     quality = validation_mrr(task, Kgt5)
-    return Trained(train_with_early_stopping(task, config, task.graph.train_edges, step, snapshot, quality))
+    weights = train_with_early_stopping(task, config, task.graph.train_edges, step, snapshot, quality)
+    if questions and config.question_effort:
+        load_tensors(writer, weights.tensors)
+        tuned = _fit_questions(task, config, writer.train().requires_grad_(), words, tokenizer)
+        weights = replace(weights, tensors={**weights.tensors, **tuned.tensors})
+    return Trained(weights)
+
+
+def _fit_questions(task: Task, config: Config, writer: Writer, words: Verbaliser, tokenizer: Tokenizer) -> Weights:
+    """Half of each batch is questions, each with one of its answers, and half is link prediction."""
+    graph, rng = task.graph, np.random.default_rng(task.seed)
+    numbers = {id_: number for number, id_ in enumerate(graph.entities.ids)}
+    answers = [[numbers[id_] for id_ in ids if id_ in numbers] for _, ids in task.examples]
+    questions = question_tokens(tokenizer, [question for question, _ in task.examples])
+    usable = np.flatnonzero(list(map(len, answers)))
+    if not len(usable):
+        return Weights()
+    held_back = sample(usable, min(len(usable) // 200 * 10, MOST_HELD_BACK), task.seed)
+
+    def log_chances(examples: Ints, draws: np.random.Generator) -> Tensor:
+        drawn = [answers[example][draws.integers(len(answers[example]))] for example in examples]
+        return writer(joined(questions[examples])[0], words.answers[drawn])
+
+    def loss_of(examples: Ints) -> Tensor:
+        edges = graph.train_edges[rng.integers(len(graph.train_edges), size=len(examples))]
+        return -torch.cat([log_chances(examples, rng), writer(*words.pairs(edges))]).mean()
+
+    def quality(_: Weights) -> float:
+        writer.eval()
+        with torch.no_grad():
+            measured = float(log_chances(held_back, np.random.default_rng(0)).mean())
+        writer.train()
+        return measured
+
+    fewest, most = (max(1, round(config.question_effort * steps)) for steps in (config.fewest_steps, config.most_steps))
+    schedule = replace(config, fewest_steps=fewest, most_steps=most, batch_size=max(1, config.batch_size // 2))
+    return train_with_early_stopping(
+        task,
+        schedule,
+        np.setdiff1d(usable, held_back),
+        _stepper(task, config, writer, loss_of),
+        lambda: Weights(tensors_of(writer, "questions.")),
+        quality if len(held_back) else None,
+    )
+
+
+def _stepper(
+    task: Task, config: Config, writer: Writer, loss_of: Callable[[Ints], Tensor]
+) -> Callable[[Tensor, float], Tensor]:
+    optimiser = torch.optim.AdamW(writer.parameters(), betas=(0.9, 0.98), weight_decay=config.weight_decay, fused=True)
+
+    def step(batch: Tensor, done: float) -> Tensor:
+        with task.device.mixed_precision():
+            loss = loss_of(batch.cpu().numpy())
+        return descend(optimiser, loss, config.learning_rate, done)
+
+    return step

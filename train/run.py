@@ -17,6 +17,7 @@ from engine.errors import LacunaError
 from engine.progress import about
 from engine.text.encoder import EncoderUnavailable, default_encoder
 from engine.workspace.checkpoints import Checkpoint, Manifest
+from engine.workspace.lessons import stored_lessons
 from engine.workspace.loading import load_scorer
 from engine.workspace.workspace import Workspace
 from train.calibrate import calibrate
@@ -52,6 +53,7 @@ class _Run:
         self._device, self._cache = choose_device(device), workspace.writable("cache")
         self._whole_graph = workspace.graph(name)
         self._graph = self._whole_graph.without_test()
+        self._examples = stored_lessons(workspace, name)["question", "answers"].rows()
 
     def train(self, kind: str, config: Any, part: str = "") -> tuple[Checkpoint, Scorer]:
         parents, scorers, waiting = self._parents(kind, config)
@@ -59,7 +61,8 @@ class _Run:
         graph = self._graph.with_fraction(getattr(config, "fraction", 1), self._seed)
         torch.manual_seed(self._seed)
         with about(f"{kind}, the last part" if parents else kind + part), using(self._device):
-            trained = script_of(kind).fit(Task(graph, self._device, self._seed, self._cache, scorers), config)
+            task = Task(graph, self._device, self._seed, self._cache, scorers, self._examples)
+            trained = script_of(kind).fit(task, config)
             scorer = kind_called(kind).scorer(trained.weights, graph, graph.train_facts, scorers)
             calibration = calibrate(trained.out_of_fold or scorer, graph, self._seed)
             latency = latency_ms(scorer, graph.train)

@@ -1,7 +1,7 @@
 """What a training script is given, and what it hands back."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -28,6 +28,7 @@ class Task:
     seed: int
     cache: Path  # for whatever is slow to make and safe to lose
     parents: Mapping[str, Scorer] = field(default_factory=dict)  # bound to the training facts
+    examples: Sequence[tuple[str, Sequence[str]]] = ()  # taught questions, with their answers' ids
 
 
 @dataclass(frozen=True)

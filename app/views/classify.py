@@ -10,6 +10,7 @@ from app.bench import Bench
 from app.widgets.downloads import download_menu
 from app.widgets.evidence import explore_link, show_evidence
 from app.widgets.pickers import entity_picker, relation_picker
+from app.widgets.progress import progress_bar
 from app.widgets.rows import Row, row_list
 from app.widgets.text import percent, plain
 from engine.completion.predictor import Predictor
@@ -18,7 +19,6 @@ from engine.errors import LacunaError
 from engine.graph.graph import Graph
 from engine.graph.readers.table import Table, decode_table, parse_table
 from engine.graph.readers.triples import PARTS, TripleRows, triple_rows
-from engine.progress import Step, reported_to
 
 SOURCES = {"one": "One triple", "rows": "Paste rows", "file": "Upload a file"}
 VERDICTS = ("true", "false", "unknown")
@@ -108,15 +108,8 @@ def _verdicts(bench: Bench, rows: TripleRows) -> pl.DataFrame:
     model = bench.folder, bench.checkpoint.folder
     last = st.session_state.get("verdicts")
     if not (last and last[0] == model and last[1].equals(rows.rows)):
-        bar = st.empty()
-
-        def show_step(step: Step) -> None:
-            if step.done:
-                bar.progress(step.done / step.total, f"Checking, {step.time_left}")
-
-        with reported_to(show_step):
+        with progress_bar():
             last = st.session_state["verdicts"] = model, rows.rows, classify(bench.predictor(), rows)
-        bar.empty()
     else:
         st.empty()
     return last[2]

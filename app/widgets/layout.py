@@ -52,3 +52,9 @@ def lanes(start: int, end: int, paths: Sequence[Sequence[Triple]]) -> dict[int, 
             positions[node] = (width * along, LANE_GAP * (lane // 2 + 1) * (1 if lane % 2 else -1))
         lane += bool(new)
     return positions
+
+
+def chain(entities: Sequence[int]) -> dict[int, Position]:
+    """From left to right."""
+    distinct = list(dict.fromkeys(entities))
+    return {entity: (max(220, 420 / max(len(distinct) - 1, 1)) * place, 0) for place, entity in enumerate(distinct)}

@@ -16,7 +16,7 @@ class Row:
     title: str
     tag: str = ""
     detail: str = ""
-    badge: str = ""  # known, new, true, false or unknown
+    badge: str = ""  # known, new, predicted, true, false or unknown
     figure: str = ""
     share: float = 0  # of the bar under the figure
 

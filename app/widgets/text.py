@@ -2,10 +2,13 @@
 
 import html
 import re
+from collections.abc import Sequence
 
 import streamlit as st
 
 from engine.graph.graph import Graph, Triple
+from engine.graph.readers.table import Problem
+from engine.wording import counted
 
 
 def escape(text: str) -> str:
@@ -23,6 +26,13 @@ def escape(text: str) -> str:
 def plain(text: str, style: str = "") -> None:
     """A paragraph exactly as given. `style` is a class of widgets.css."""
     st.html(f'<p class="lacuna-text {style}" dir="auto">{html.escape(text)}</p>')
+
+
+def problem_list(problems: Sequence[Problem], most: int = 20) -> None:
+    if problems:
+        st.warning(f"{counted(len(problems), 'row')} could not be used.")
+    for problem in problems[:most]:
+        plain(str(problem), "lacuna-quiet")
 
 
 def percent(probability: float) -> str:

@@ -56,6 +56,7 @@ class Scorer(ABC):
 
     is_slow = False  # a language model: it is calibrated and tested on samples
     reads_text = False  # it has `rank_for_newcomer`
+    reads_questions = False  # it has `rank_for_question`
     coverage = ""  # a sentence for the page, if it does not simply score every entity
 
     def __init__(self, weights: Weights, graph: Graph, facts: Facts, parents: Mapping[str, "Scorer"]) -> None:
@@ -87,6 +88,10 @@ class Scorer(ABC):
 
     def rank_for_newcomer(self, newcomer: Catalog, relation: int) -> Ranking:
         """One query about an entity that is known only by its text: the catalog's single row."""
+        raise NotImplementedError
+
+    def rank_for_question(self, question: str, nearby: Ints) -> Ranking:
+        """One question in plain words. `nearby` are the entities round the one that it is about."""
         raise NotImplementedError
 
     def explain(self, triple: Triple) -> list[Reason]:

@@ -58,6 +58,7 @@ class Translated(Scorer):
         super().__init__(Weights(), graph, facts, {})
         self._model, self._vocabulary = model, vocabulary
         self.is_slow, self.reads_text, self.coverage = model.is_slow, model.reads_text, model.coverage
+        self.reads_questions = model.reads_questions
 
     def rank(self, queries: Ints) -> Ranking:
         return self._renumbered(self._model.rank(self._vocabulary.to_model(queries)))
@@ -66,6 +67,10 @@ class Translated(Scorer):
         if self._vocabulary.relations[relation] < 0:
             raise LacunaError(NEWER_THAN_MODEL)
         return self._renumbered(self._model.rank_for_newcomer(newcomer, int(self._vocabulary.relations[relation])))
+
+    def rank_for_question(self, question: str, nearby: Ints) -> Ranking:
+        own = self._vocabulary.entities[nearby]
+        return self._renumbered(self._model.rank_for_question(question, own[own >= 0]))
 
     def _renumbered(self, ranking: Ranking) -> Ranking:
         columns = self._vocabulary.entities

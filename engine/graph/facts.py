@@ -63,6 +63,11 @@ class Facts(NamedTuple):
         edges = slice(self.offsets[entity], self.offsets[entity + 1])
         return self.relations[edges], self.targets[edges]
 
+    def edges_of_all(self, entities: Ints) -> tuple[Ints, Ints, Ints]:
+        """For each edge of these entities: the position of its source among them, its relation and its target."""
+        owners, edges = ranges(self.offsets[entities], self.offsets[entities + 1])
+        return owners, self.relations[edges], self.targets[edges]
+
     def answers(self, queries: Ints) -> tuple[Ints, Ints]:
         """Every stored answer: the row of its query, and the entity."""
         rows, edges = ranges(*self._spans(queries))

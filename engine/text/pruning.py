@@ -4,12 +4,9 @@ from collections import Counter
 
 import regex
 
-from engine.text.words import ENGLISH_WORDS, WORD
+from engine.text.words import EMPTY_WORDS, WORD
 
 WORDS = regex.compile(WORD, regex.VERSION1)
-EMPTY_WORDS = {*ENGLISH_WORDS, *"的是了在和个", "a", "an", "are", "as", "at", "be", "been", "can", "has", "have", "in"}
-EMPTY_WORDS |= {"it", "its", "may", "not", "on", "such", "their", "these", "they", "this", "was", "were", "which"}
-EMPTY_WORDS |= {"all", "also", "any", "many", "more", "most", "one", "other", "s", "some"}
 LONGEST_PHRASE = 3
 
 

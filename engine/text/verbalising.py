@@ -10,9 +10,9 @@ from engine.arrays import Ints
 from engine.graph.catalog import Catalog
 from engine.text.tokens import joined, token_rows
 
-SPECIAL = ("<pad>", "</s>", "<|>", "<predict tail:>", "<predict head:>")
-START, END, SEPARATOR, PREDICT_TAIL, PREDICT_HEAD = range(len(SPECIAL))
-LONGEST_NAME, DESCRIPTION_WORDS = 80, 4
+SPECIAL = ("<pad>", "</s>", "<|>", "<predict tail:>", "<predict head:>", "<predict answer:>")
+START, END, SEPARATOR, PREDICT_TAIL, PREDICT_HEAD, PREDICT_ANSWER = range(len(SPECIAL))
+LONGEST_NAME, DESCRIPTION_WORDS, QUESTION_TOKENS = 80, 4, 96
 
 
 def mentions(catalog: Catalog) -> list[str]:
@@ -47,3 +47,14 @@ def mention_tokens(tokenizer: Tokenizer, texts: Sequence[str]) -> Ints:
 def query_tokens(entities: Ints, relations: Ints, backwards: Ints) -> Ints:
     """`predict tail: entity | relation`. The bar is a token of its own, so a name may contain one."""
     return joined(np.where(backwards, PREDICT_HEAD, PREDICT_TAIL)[:, None], entities, SEPARATOR, relations, END)[0]
+
+
+def without_brackets(question: str) -> str:
+    """So that the entity in a question has the tokens that it has in a query."""
+    return question.replace("[", "").replace("]", "")
+
+
+def question_tokens(tokenizer: Tokenizer, questions: Sequence[str]) -> Ints:
+    """`predict answer: question`."""
+    words = mention_tokens(tokenizer, list(map(without_brackets, questions)))[:, :QUESTION_TOKENS]
+    return joined(PREDICT_ANSWER, words, END)[0]

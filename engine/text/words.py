@@ -13,6 +13,9 @@ WORD = rf"[{UNSPACED}]|[\p{{L}}\p{{M}}\p{{N}}--[{UNSPACED}]]+"
 STEM_LENGTH = 5
 MOST_USERS = 2000  # a word that more entities use says little about any, and is slow to look up
 ENGLISH_WORDS = ["the", "of", "and", "or", "to", "with", "that", "is", "for", "by", "from"]
+EMPTY_WORDS = {*ENGLISH_WORDS, *"的是了在和个", "a", "an", "are", "as", "at", "be", "been", "can", "has", "have", "in"}
+EMPTY_WORDS |= {"it", "its", "may", "not", "on", "such", "their", "these", "they", "this", "was", "were", "which"}
+EMPTY_WORDS |= {"all", "also", "any", "many", "more", "most", "one", "other", "s", "some"}
 OTHER_WORDS = ["de", "la", "le", "les", "et", "el", "y", "del", "di", "il", "che", "da", "em", "der", "die"]
 OTHER_WORDS += ["das", "und", "ein", "eine", "von", "het", "een", "och", "og", "w", "z", "na", "ve", "dan"]
 

@@ -48,9 +48,13 @@ def read_manifest(folder: Path, format_name: str, version: int) -> dict[str, Any
         manifest = json.loads((folder / MANIFEST).read_bytes())
         if manifest.pop("format") != format_name:
             raise LacunaError(f"{folder} is not a {format_name}. Move it elsewhere.")
-        if manifest.pop("version") > version:
-            raise LacunaError(f"{folder} was written by a newer Lacuna. Upgrade to open it.")
+        check_version(folder, manifest.pop("version"), version)
     return manifest
+
+
+def check_version(path: Path, found: int, newest: int) -> None:
+    if found > newest:
+        raise LacunaError(f"{path} was written by a newer Lacuna. Upgrade to open it.")
 
 
 @contextmanager

@@ -120,3 +120,15 @@ def test_python_m_train_takes_every_setting_as_a_flag(run, workspace, tmp_path):
 def test_help_loads_no_heavy_library():
     code = "import sys, app.cli; print({'numpy', 'polars', 'torch', 'streamlit'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_questions_are_asked_and_taught(run, tmp_path):
+    planted.graph_of(tmp_path, ["ann knows bob", "bob owns rex", "cy knows di", "di owns tom"])
+    run("import g facts.tsv")
+    assert "\t1\trex\trex\tfalse\t" in run("ask g what does bob own")[1]
+    (tmp_path / "e.csv").write_text("question,answer\nwhich dog may [ann] walk,rex\n")
+    assert "1 wording from 1 example" in run("teach g e.csv")[1]
+    (tmp_path / "q.txt").write_text("which dog may cy walk\nwhich dog may Zed walk\n")
+    code, _, errors = run("ask g --questions q.txt --out a.tsv")
+    assert (code, [row["answer"] for row in records(tmp_path / "a.tsv")]) == (0, ["tom"]) and "line 2" in errors
+    assert run("ask g")[0] == run("teach g q.txt")[0] == run("ask g what does bob own --model kgt5")[0] == 2

@@ -5,13 +5,15 @@ import json
 import tempfile
 from pathlib import Path
 
-from tests.benchmarks import accuracy, papers, speed
+from tests.benchmarks import accuracy, asking, papers, speed
+
+STUDIES = papers.STUDIES | asking.STUDIES
 
 
 def main():
     parser = argparse.ArgumentParser(prog="python -m tests.benchmarks", description=__doc__)
     parser.add_argument(
-        "names", nargs="*", default=["start", "umls", "wn18rr"], help=f"data sets, start, {', '.join(papers.STUDIES)}"
+        "names", nargs="*", default=["start", "umls", "wn18rr"], help=f"data sets, start, {', '.join(STUDIES)}"
     )
     parser.add_argument("--data", type=Path, help="the folder that holds a folder for each data set")
     parser.add_argument("--model", default="blend")
@@ -24,8 +26,8 @@ def main():
                 figures = speed.starts(scratch)
             elif options.data is None:
                 parser.error(f"{name} needs --data, or DATA= with make")
-            elif name in papers.STUDIES:
-                figures = papers.STUDIES[name](options.data, scratch)
+            elif name in STUDIES:
+                figures = STUDIES[name](options.data, scratch)
             else:
                 figures = accuracy.blind(options.data / name, scratch, options.model, options.preset)
                 figures |= speed.in_the_engine(scratch) | speed.in_the_browser(scratch)

@@ -17,10 +17,11 @@ from engine.graph.catalog import Catalog
 from engine.graph.facts import Facts
 from engine.graph.graph import Graph
 from engine.text.tokens import PADDING, joined, plain_tokenizer
-from engine.text.verbalising import END, START, mention_tokens, mentions, query_tokens
+from engine.text.verbalising import END, START, mention_tokens, mentions, query_tokens, question_tokens
 
 PREFIXES_A_PASS = 1024
 MOST_EXTRA_BEAMS = 200  # for the known answers, which would crowd out the new ones
+NEIGHBOUR_BONUS = 5.0  # added to the log-probability of an answer near the question's entity
 
 
 class Writer(torch.nn.Module):
@@ -76,9 +77,10 @@ class Kgt5(Scorer):
         self._details, self._complex = weights.details, parents.get("complex")
         self._words = Verbaliser(weights.tensors["entity_tokens"], weights.tensors["relation_tokens"])
         self._trie = Trie.of(self._words.answers)
-        self._writer = Writer(weights.details["architecture"])
-        load_tensors(self._writer, weights.tensors)
-        self._writer.to(choose_device().where)
+        self._tokenizer = plain_tokenizer(weights.details["tokenizer"])
+        self.reads_questions = any(name.startswith("questions.") for name in weights.tensors)
+        self._writer = self._load(weights, "")
+        self._answerer = self._load(weights, "questions.") if self.reads_questions else self._writer
         self.coverage = "The model writes names, and ranks only those that it has written."
         if self._complex:
             self.coverage += " Where the question has known answers, ComplEx answers instead."
@@ -88,15 +90,21 @@ class Kgt5(Scorer):
         ranking = Ranking.of(np.zeros((len(queries), self.facts.entity_count)))
         own = (known == 0) | (self._complex is None)
         if own.any():
-            written = self._written(self._words.entities[queries[own, 0]], queries[own, 1], known[own])
+            inputs = self._words.queries(self._words.entities[queries[own, 0]], queries[own, 1])
+            written = self._written(self._writer, inputs, known[own])
             ranking.scores[own], ranking.tiers[own] = written.scores, written.tiers
         if self._complex and not own.all():
             ranking.scores[~own] = self._complex.rank(queries[~own]).scores
         return ranking
 
     def rank_for_newcomer(self, newcomer: Catalog, relation: int) -> Ranking:
-        tokens = mention_tokens(plain_tokenizer(self._details["tokenizer"]), mentions(newcomer))
-        return self._written(tokens, np.array([relation]), np.zeros(1, int))
+        inputs = self._words.queries(mention_tokens(self._tokenizer, mentions(newcomer)), np.array([relation]))
+        return self._written(self._writer, inputs, np.zeros(1, int))
+
+    def rank_for_question(self, question: str, nearby: Ints) -> Ranking:
+        ranking = self._written(self._answerer, question_tokens(self._tokenizer, [question]), np.zeros(1, int))
+        ranking.scores[0, nearby] += NEIGHBOUR_BONUS
+        return ranking
 
     def score(self, triples: Ints) -> Floats:
         scores = np.empty(len(triples), np.float32)
@@ -115,24 +123,29 @@ class Kgt5(Scorer):
             return scores, np.where(self.facts.answer_counts(batch.queries) > 0, totals, 0)
         return scores, np.zeros(len(batch.queries), np.float32)
 
-    def _written(self, entity_tokens: Ints, relations: Ints, known: Ints) -> Ranking:
+    def _load(self, weights: Weights, prefix: str) -> Writer:
+        writer = Writer(weights.details["architecture"])
+        load_tensors(writer, weights.tensors, prefix)
+        return writer.to(choose_device().where)
+
+    def _written(self, writer: Writer, inputs: Ints, known: Ints) -> Ranking:
         if self._details["decoding"] == "sampling":
-            choose = sampling(len(relations), self._details["samples"])
+            choose = sampling(len(inputs), self._details["samples"])
         else:
             choose = beam_search(self._details["beams"] + np.minimum(known, MOST_EXTRA_BEAMS))
         with torch.inference_mode():
-            memory, mask = self._writer.read(self._words.queries(entity_tokens, relations))
+            memory, mask = writer.read(inputs)
 
             def step_chances(queries: Ints, written: Ints, prefixes: Ints, tokens: Ints) -> Floats:
-                tensor, steps = self._writer.tensor, []
+                tensor, steps = writer.tensor, []
                 for part in slices(len(queries), PREFIXES_A_PASS):
                     rows, own = tensor(queries[part]), slice(*np.searchsorted(prefixes, [part.start, part.stop]))
-                    chances = self._writer.next_tokens(memory[rows], mask[rows], tensor(written[part]), last_only=True)
+                    chances = writer.next_tokens(memory[rows], mask[rows], tensor(written[part]), last_only=True)
                     steps.append(chances[tensor(prefixes[own] - part.start), tensor(tokens[own])])
                 return torch.cat(steps).cpu().numpy()
 
-            queries, entities, scores = decode(self._trie, len(relations), step_chances, choose)
-        shape = len(relations), self.facts.entity_count
+            queries, entities, scores = decode(self._trie, len(inputs), step_chances, choose)
+        shape = len(inputs), self.facts.entity_count
         ranking = Ranking(np.zeros(shape, np.float32), np.full(shape, UNKNOWN_TO_MODEL, np.uint8))
         ranking.scores[queries, entities], ranking.tiers[queries, entities] = scores, BEST_TIER
         return ranking

@@ -84,7 +84,9 @@ def _header(table: Table) -> Header | None:
 
 
 def _value(role: str, column: int) -> pl.Expr:
-    if role not in ("aliases", "types"):
-        return cell(column)
+    return listed(column) if role in ("aliases", "types") else cell(column)
+
+
+def listed(column: int) -> pl.Expr:
     items = cell(column).str.split(LIST_SEPARATOR).list.eval(pl.element().str.strip_chars())
     return items.list.filter(pl.element() != "")

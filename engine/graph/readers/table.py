@@ -23,7 +23,7 @@ DELIMITERS = "\t,;|"
 ROWS_ABOVE_HEADER = 20
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, order=True)
 class Problem:
     """A row that could not be used."""
 
@@ -33,6 +33,22 @@ class Problem:
 
     def __str__(self) -> str:
         return f"{self.source}, line {self.line}: {self.reason}"
+
+
+@dataclass(frozen=True)
+class Rows:
+    """What a reader made of a table."""
+
+    source: str
+    rows: pl.DataFrame  # `line`, the reader's own columns, and `problem`, which is null on a usable row
+
+    @property
+    def usable(self) -> pl.DataFrame:
+        return self.rows.filter(pl.col("problem").is_null())
+
+    @property
+    def problems(self) -> list[Problem]:
+        return [Problem(self.source, *row) for row in self.rows.select("line", "problem").drop_nulls().rows()]
 
 
 @dataclass(frozen=True)
@@ -46,6 +62,11 @@ class Header:
 class Table:
     source: str
     rows: pl.DataFrame  # `line` and `cells`; cells are trimmed, and blank rows are gone
+
+    @property
+    def first_column(self) -> int:
+        """The first that holds anything."""
+        return self.rows.select(pl.col("cells").list.eval(pl.element() != "").list.arg_max().min()).item()
 
     def find_header(self, titles: Mapping[str, Sequence[str]], fewest: int) -> Header | None:
         """The first row that names `fewest` roles. `titles` gives each role's names, the best first."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from engine.errors import LacunaError
-from engine.graph.readers.table import Header, Problem, Table, cell, filled_beyond
+from engine.graph.readers.table import Header, Rows, Table, cell, filled_beyond
 
 PARTS = ("head", "relation", "tail")
 TITLES = {
@@ -46,9 +46,9 @@ LABELS = {"1": True, "+1": True, "1.0": True, "true": True} | dict.fromkeys(
 
 
 @dataclass(frozen=True)
-class TripleRows:
-    source: str
-    rows: pl.DataFrame  # line, head, relation, tail, true, and problem (null on a usable row)
+class TripleRows(Rows):
+    """The columns are line, head, relation, tail, true and problem."""
+
     has_header: bool = False
 
     @classmethod
@@ -57,19 +57,11 @@ class TripleRows:
         return cls("the arguments", pl.DataFrame([row]).with_columns(problem=pl.lit(None, pl.String)))
 
     @property
-    def usable(self) -> pl.DataFrame:
-        return self.rows.filter(pl.col("problem").is_null())
-
-    @property
     def may_start_with_titles(self) -> bool:
         """Whether there is no known header, and no value of the first row comes again."""
         values = pl.concat(self.rows.select(PARTS))
         first = self.rows.select(PARTS).row(0)
         return not self.has_header and self.rows.height > 1 and values.is_in(first).sum() == len(first)
-
-    @property
-    def problems(self) -> list[Problem]:
-        return [Problem(self.source, *row) for row in self.rows.select("line", "problem").drop_nulls().rows()]
 
 
 def triple_rows(table: Table) -> TripleRows:
@@ -123,10 +115,7 @@ def _named_columns(header: Header, rows: pl.DataFrame) -> tuple[dict[str, int], 
 
 def _unnamed_columns(table: Table) -> tuple[dict[str, int], int]:
     """Head, relation, tail and perhaps a label, from the first column that holds anything."""
-    rows = table.rows
-    first = 0
-    while rows.select(cell(first).is_null().all()).item():
-        first += 1
+    rows, first = table.rows, table.first_column
     columns = {part: first + offset for offset, part in enumerate(PARTS)}
     if _holds_labels(rows, first + 3):
         columns["label"] = first + 3

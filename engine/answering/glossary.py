@@ -1,0 +1,139 @@
+"""What a wording means when no example has taught it: the relations that its words name."""
+
+from contextlib import suppress
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from engine.answering.walking import Steps, follow
+from engine.answering.wording import FILLERS, MASK, Words, content, stem, words_of
+from engine.arrays import Floats
+from engine.graph.facts import inverse
+from engine.graph.graph import Graph
+from engine.text.words import EMPTY_WORDS, readable_names
+
+LEAST_FIT = 0.02  # of the entities like this one, the share that must have a relation
+LEAST_LIKENESS = 0.3
+TYPE_WORTH, DESCRIPTION_WORTH = 0.7, 0.4  # of a word, against one in the relation's name
+TWO_STEP_STARTS = 12
+
+
+class Glossary:
+    def __init__(self, graph: Graph) -> None:
+        self._graph, relations, facts = graph, graph.relations, graph.facts
+        spaced = readable_names(relations).str.replace_all(r"(\p{Ll})(\p{Lu})", "$1 $2")
+        self._names = words_of(spaced).to_list() * 2
+        edges = pl.DataFrame({"relation": facts.relations, "type": graph.entities.main_types.gather(facts.targets)})
+        usual = dict(edges.group_by("relation").agg(pl.col("type").mode().min()).rows())
+        answer_types = pl.Series([usual.get(relation, "") for relation in range(2 * len(relations))])
+        self._types = words_of(answer_types).to_list()
+        aliases = words_of(relations.table["aliases"].list.join(" ")).to_list() * 2
+        descriptions = words_of(relations.descriptions).to_list() * 2
+        self._worths = [
+            dict.fromkeys(content(description), DESCRIPTION_WORTH)
+            | dict.fromkeys(content(type_), TYPE_WORTH)
+            | dict.fromkeys(content(name + alias), 1.0)
+            for name, alias, type_, description in zip(self._names, aliases, self._types, descriptions, strict=True)
+        ]
+
+    def by_words(self, entity: int, wording: Words) -> dict[Steps, float]:
+        """Paths of one or two steps, each with the share of the wording that it accounts for, or a little less."""
+        wanted, fits = content(wording), self._graph.profile.fit_of_all(entity)
+        named = [relation for relation, worths in enumerate(self._worths) if wanted & worths.keys()]
+        firsts = {r: self._suits(entity, wording, r, fits[r]) for r in named if self._may_have(entity, r, fits[r])}
+        paths: dict[Steps, float] = {(r,): self.coverage(wording, (r,)) * suits for r, suits in firsts.items()}
+        for (first,) in sorted(paths, key=lambda path: -paths[path])[:TWO_STEP_STARTS]:
+            reached = follow(self._graph.facts, entity, (first,))[-1].entities
+            onward = self._graph.profile.fit_of_all(reached[0]) if len(reached) else np.zeros(len(fits))
+            for second in (r for r in named if onward[r] >= LEAST_FIT):
+                if places := self._own_places(wording, first, second):
+                    is_in_order = abs(places[0] - wording.index(MASK)) <= abs(places[1] - wording.index(MASK))
+                    suits = firsts[first] * (0.85 + 0.05 * is_in_order + 0.05 * onward[second])
+                    paths[first, second] = self.coverage(wording, (first, second)) * suits
+        return paths
+
+    def by_meaning(self, entity: int, wording: Words) -> dict[Steps, float]:
+        """Single steps, by the text encoder. Without one there are none."""
+        words = [word for word in wording if word not in EMPTY_WORDS and word != MASK]
+        if not words or self._vectors is None:
+            return {}
+        cosines = self._vectors @ self._encoded([*words, " ".join(words)]).T
+        cosines = cosines.reshape(2, len(self._names), -1).max(axis=0)
+        likeness = (cosines - 0.5 * cosines.mean(axis=0)).max(axis=1)  # "film" is near all relations of a film graph
+        fits = self._graph.profile.fit_of_all(entity)
+        return {
+            (r,): float(likeness[r]) * self._suits(entity, wording, r, fits[r])
+            for r in np.flatnonzero(likeness >= LEAST_LIKENESS).tolist()
+            if self._may_have(entity, r, fits[r])
+        }
+
+    def question_for(self, name: str, relation: int) -> str:
+        """A plain question that asks for the relation's tail."""
+        words, kind = self._names[relation], self._types[relation]
+        if words[:1] == ["has"] and words[1:]:
+            return f"What is the {' '.join(words[1:])} of {name}?"
+        verb = words[: -len(kind)] if kind and words[-len(kind) :] == kind else words
+        return " ".join([name, *verb, "which" if kind else "what", *kind]) + "?"
+
+    def coverage(self, wording: Words, path: Steps) -> float:
+        wanted = content(wording)
+        return sum(max(self._worths[r].get(word, 0) for r in path) for word in wanted) / max(len(wanted), 1)
+
+    def names_any(self, wording: Words, path: Steps) -> bool:
+        return any(content(wording) & content(self._names[relation]) for relation in path)
+
+    def unused(self, wording: Words, path: Steps) -> list[str]:
+        """The words that the path does not account for. It may account for the type of any entity on it."""
+        count = len(self._graph.relations)
+        known = {word for r in path for end in (r, inverse(np.array(r), count)) for word in self._worths[end]}
+        return [word for word in wording if word not in FILLERS and stem(word) not in known]
+
+    def _may_have(self, entity: int, relation: int, fit: float) -> bool:
+        return fit >= LEAST_FIT or relation in self._graph.facts.edges_of(entity)[0]
+
+    def _suits(self, entity: int, wording: Words, relation: int, fit: float) -> float:
+        """Up to 1. The graph decides the direction where only one makes sense, and otherwise the grammar."""
+        is_backwards = relation >= len(self._graph.relations)
+        is_had = relation in self._graph.facts.edges_of(entity)[0]
+        name = self._names[relation]
+        agrees = _reads_backwards(wording, name) == is_backwards
+        said = len(set(map(stem, name)) & set(map(stem, wording))) / max(len(name), 1)
+        return float(0.7 + 0.07 * agrees + 0.1 * said + 0.1 * min(4 * max(fit, is_had), 1) + 0.03 * fit)
+
+    def _own_places(self, wording: Words, first: int, second: int) -> tuple[int, int] | None:
+        """Where each of two steps has a word that it accounts for better than the other does."""
+        places = []
+        for own, other in ((first, second), (second, first)):
+            gains = [self._worths[own].get(stem(w), 0) - self._worths[other].get(stem(w), 0) for w in wording]
+            if max(gains) <= 0 or self._worths[own][stem(wording[np.argmax(gains)])] < TYPE_WORTH:
+                return None
+            places.append(int(np.argmax(gains)))
+        return places[0], places[1]
+
+    @cached_property
+    def _vectors(self) -> Floats | None:
+        """Of each relation's name, and then of each name with the type of its answers."""
+        from engine.text.encoder import EncoderUnavailable
+
+        with suppress(EncoderUnavailable):
+            typed = [name + type_ for name, type_ in zip(self._names, self._types, strict=True)]
+            return self._encoded(list(map(" ".join, self._names + typed)))
+        return None
+
+    def _encoded(self, texts: list[str]) -> Floats:
+        from engine.device import choose_device
+        from engine.text.encoder import default_encoder, encode
+
+        return encode(texts, default_encoder(self._graph.relations), choose_device(), max_tokens=48)
+
+
+def _reads_backwards(wording: Words, name: list[str]) -> bool:
+    """Whether English grammar makes the entity the tail: "who manages X", but not "the manager of X"."""
+    place, own = wording.index(MASK), content(name)
+    before = [word for word in wording[:place] if word not in ("the", "a", "an")]
+    if before[-1:] == ["of"] and name[-1:] != ["of"]:
+        return False
+    is_object = bool(own & content(before)) or before[-1:] == name[-1:]
+    drops_preposition = name[-1:] in (["of"], ["by"]) and name[-1] not in wording  # "who wrote X", of "written by"
+    return is_object != drops_preposition
