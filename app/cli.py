@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from app.commands import completion, graphs, questions
+from app.commands import alignment, completion, graphs, questions
 from engine.terminal import errors_as_one_line, fail
 
 cli = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -34,7 +34,7 @@ def serve(port: Port = 8501, host: Host = "127.0.0.1", read_only: ReadOnly = Fal
 
 for command in (
     graphs.import_, graphs.list_, completion.train, completion.evaluate, completion.predict, completion.classify,
-    questions.ask, questions.teach,
+    questions.ask, questions.teach, alignment.align, alignment.seeds, alignment.merge,
 ):  # fmt: skip
     cli.command(command.__name__.rstrip("_"))(command)
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import polars as pl
 import streamlit as st
 
+from engine import demo
 from engine.answering.interpreter import Interpreter
 from engine.arrays import int_rows
 from engine.completion.comparison import shared_cases
@@ -55,8 +56,9 @@ def _interpreter(name: str, graph_folder: Path, last_taught: int) -> Interpreter
 
 
 def default_graph_name() -> str | None:
-    """The one imported last."""
-    return max(workspace.graph_names(), key=lambda name: workspace.graph_folder(name).stat().st_mtime, default=None)
+    """The one imported last, except for the demo's second."""
+    names = [name for name in workspace.graph_names() if name != demo.PARTNER] or workspace.graph_names()
+    return max(names, key=lambda name: workspace.graph_folder(name).stat().st_mtime, default=None)
 
 
 def warm_up() -> None:

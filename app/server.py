@@ -14,8 +14,10 @@ from starlette.routing import Route
 from app import resources
 from app.main import main
 from engine import demo
+from engine.alignment.curation import attach
 from engine.completion.registry import DEFAULT_KIND
 from engine.errors import LacunaError
+from engine.workspace.decisions import DecisionLog
 from engine.workspace.jobs import latest_job, start_job
 from engine.workspace.workspace import Workspace
 
@@ -64,6 +66,10 @@ def prepare_demo(workspace: Workspace) -> None:
     """Import the demo on the first start, and train it in the background until that has once succeeded."""
     if demo.NAME not in workspace.graph_names():
         workspace.save_graph(demo.NAME, demo.read_world())
+    if demo.PARTNER not in workspace.graph_names():
+        pairs = demo.read_pairs("seeds"), demo.read_pairs("test-pairs")
+        attach(DecisionLog(workspace, demo.NAME, demo.PARTNER), *pairs, "the demo")
+        workspace.save_graph(demo.PARTNER, demo.read_world(demo.PARTNER_FOLDER))
     is_trained = any(checkpoint.manifest.kind == DEFAULT_KIND for checkpoint in workspace.checkpoints(demo.NAME))
     if not is_trained and not ((job := latest_job(workspace)) and job.is_active):
         start_job(workspace, demo.NAME, DEFAULT_KIND, "quick")

@@ -1,14 +1,18 @@
-"""`python -m train KIND NAME`: the training behind `lacuna train`, with every setting as a flag."""
+"""`python -m train KIND NAME [RIGHT]`: the training behind `lacuna train` and `align`, with every setting as a flag."""
 
 import argparse
 import dataclasses
 import math
 import os
 import sys
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
+from engine.alignment.registry import ALIGNERS
 from engine.completion.registry import KINDS, PRESETS
 from engine.terminal import errors_as_one_line, fail, progress_shown
+
+if TYPE_CHECKING:
+    from engine.workspace.workspace import Workspace
 
 
 class Parser(argparse.ArgumentParser):
@@ -19,21 +23,23 @@ class Parser(argparse.ArgumentParser):
 def parse(arguments: list[str]) -> tuple[argparse.Namespace, Any]:
     """The common options, and the preset's settings with the flags applied."""
     parser = Parser(prog="python -m train", description="Give a KIND before --help to see its settings.")
-    parser.add_argument("kind", choices=KINDS)
+    parser.add_argument("kind", choices=[*KINDS, *ALIGNERS])
     parser.add_argument("name", help="an imported graph")
     parser.add_argument("--preset", choices=PRESETS, default="standard")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--device", default="auto", help="auto, cpu, cuda or cuda:N")
     parser.add_argument("--job", metavar="WORKSPACE", help="train there, and write the progress there for the app")
-    settings = {}
-    if kind := next((argument for argument in arguments if argument in KINDS), None):
-        from train.run import preset_of
+    kind = next((argument for argument in arguments if argument in KINDS | ALIGNERS), None)
+    if kind in ALIGNERS:
+        parser.add_argument("right", help="the graph to align it with")
+    if kind is None or (kind in ALIGNERS and not ALIGNERS[kind].is_trained):
+        return parser.parse_args(arguments), None
+    from train.run import preset_of
 
-        settings = dataclasses.asdict(standard := preset_of(kind, "standard"))
-        for field in dataclasses.fields(standard):
-            parser.add_argument(
-                f"--{field.name.replace('_', '-')}", type=field.type, help=f"standard: {settings[field.name]!r}"
-            )
+    settings = dataclasses.asdict(standard := preset_of(kind, "standard"))
+    for field in dataclasses.fields(standard):
+        flag = f"--{field.name.replace('_', '-')}"
+        parser.add_argument(flag, type=field.type, help=f"standard: {settings[field.name]!r}")
     options = parser.parse_args(arguments)
     changes = {name: value for name in settings if (value := getattr(options, name)) is not None}
     for field in dataclasses.fields(standard):
@@ -54,16 +60,39 @@ def main() -> None:
         options, config = parse(sys.argv[1:])
         if int(os.environ.get("RANK", "0")):
             return  # under torchrun: these models train in one process
-        from engine.workspace.jobs import running_as_job
+        from engine.workspace.jobs import running_as_job, subject_of
         from engine.workspace.workspace import Workspace
-        from train.run import train
 
-        workspace = Workspace(options.job)
-        with running_as_job(workspace, options.name, options.kind) if options.job else progress_shown():
-            checkpoint = train(
-                workspace, options.name, options.kind, options.preset, options.seed, options.device, config
-            )
-        print(checkpoint.summary())
+        workspace, is_aligner = Workspace(options.job), options.kind in ALIGNERS
+        subject = subject_of(options.name, options.right) if is_aligner else options.name
+        with running_as_job(workspace, subject, options.kind) if options.job else progress_shown():
+            outcome = (_align if is_aligner else _complete)(workspace, options, config)
+        print(outcome)
+
+
+def _complete(workspace: "Workspace", options: argparse.Namespace, config: Any) -> str:
+    from train.run import train
+
+    return train(workspace, options.name, options.kind, options.preset, options.seed, options.device, config).summary()
+
+
+def _align(workspace: "Workspace", options: argparse.Namespace, config: Any) -> str:
+    """From the seeds that stand in the decision log."""
+    from engine.alignment.decisions import known_from, numbered
+    from engine.alignment.evaluation import summary
+    from engine.workspace.aligners import open_pairing, untrained
+    from engine.workspace.decisions import DecisionLog
+    from train.aligning import train_aligner
+
+    names = options.name, options.right
+    log, pairing = DecisionLog(workspace, *names), open_pairing(workspace, *names)
+    known, test = known_from(log.standing().decisions, *pairing.graphs), numbered(log.test_pairs(), *pairing.graphs)
+    if config is None:
+        return summary(untrained(options.kind, pairing).align(known), test)
+    settings = options.kind, options.preset, options.seed, options.device, config
+    checkpoint = train_aligner(workspace, names, pairing, known, *settings)
+    trained = f"Trained {options.kind} in {checkpoint.manifest.seconds:.0f} s: {checkpoint.folder}"
+    return f"{trained}\n{summary(checkpoint.load(pairing).align(known), test)}"
 
 
 if __name__ == "__main__":

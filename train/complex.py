@@ -8,12 +8,12 @@ from torch.nn.functional import cross_entropy
 
 from engine.completion.models.complex import ComplEx, product
 from engine.completion.scorer import Weights
-from train.loop import Schedule, train_with_early_stopping, validation_mrr
+from train.loop import FactSchedule, train_with_early_stopping, validation_mrr
 from train.task import Task, Trained
 
 
 @dataclass(frozen=True)
-class Config(Schedule):
+class Config(FactSchedule):
     epochs: float = 8
     fewest_steps: int = 800
     most_steps: int = 4000

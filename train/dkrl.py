@@ -15,7 +15,7 @@ from engine.errors import LacunaError
 from engine.text.encoder import default_encoder, load_encoder
 from engine.text.tokens import PADDING, plain_tokenizer, token_rows
 from engine.text.words import full_texts
-from train.loop import Schedule, descend, train_with_early_stopping, validation_mrr
+from train.loop import FactSchedule, descend, train_with_early_stopping, validation_mrr
 from train.samplers import RELATION, sampler_called
 from train.task import Task, Trained
 from train.transe import energy, margin_loss
@@ -24,7 +24,7 @@ STRUCTURE_SHARES = (1.0, 0.8, 0.6, 0.4, 0.2)
 
 
 @dataclass(frozen=True)
-class Config(Schedule):
+class Config(FactSchedule):
     epochs: float = 80
     fewest_steps: int = 600
     most_steps: int = 2000

@@ -18,7 +18,7 @@ from engine.graph.graph import Graph
 from engine.text.encoder import default_encoder, load_encoder, placed
 from engine.text.tokens import plain_tokenizer, token_rows
 from engine.text.words import readable_names
-from train.loop import Schedule, descend, train_with_early_stopping
+from train.loop import FactSchedule, Schedule, descend, train_with_early_stopping
 from train.samplers import Sampler
 from train.task import Task, setting
 
@@ -39,7 +39,7 @@ PAPER_SETTINGS: dict[str, Any] = {
 
 
 @dataclass(frozen=True)
-class FineTuning(Schedule):
+class FineTuning(FactSchedule):
     checks: int = 4
     encoder: str = ""  # a Hugging Face name or a folder; else LACUNA_ENCODER; else a small one for the language
     descriptions: str = "auto"  # never, always, or auto: unless the graph is dense

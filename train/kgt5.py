@@ -12,19 +12,18 @@ from engine.arrays import Ints, sample
 from engine.completion.models.kgt5 import Kgt5, Verbaliser, Writer
 from engine.completion.networks import load_tensors, tensors_of
 from engine.completion.scorer import Weights
-from engine.errors import LacunaError
 from engine.graph.graph import Graph
 from engine.text.tokens import joined, plain_tokenizer
 from engine.text.verbalising import learn_vocabulary, mention_tokens, mentions, question_tokens, without_brackets
-from train.loop import Schedule, descend, train_with_early_stopping, validation_mrr
-from train.task import Task, Trained, setting
+from train.loop import FactSchedule, descend, train_with_early_stopping, validation_mrr
+from train.task import Task, Trained, one_of, setting
 
 DECODINGS = ("beam", "sampling")
 MOST_HELD_BACK = 500  # example questions, for early stopping
 
 
 @dataclass(frozen=True)
-class Config(Schedule):
+class Config(FactSchedule):
     epochs: float = 50
     fewest_steps: int = 800
     most_steps: int = 8000
@@ -60,8 +59,7 @@ def parents(graph: Graph, config: Config) -> tuple[str, ...]:
 
 
 def fit(task: Task, config: Config) -> Trained:
-    if config.decoding not in DECODINGS:
-        raise LacunaError(f"There is no decoding “{config.decoding}”. Choose from {', '.join(DECODINGS)}.")
+    one_of(DECODINGS, config.decoding, "decoding")
     names = mentions(task.graph.entities), mentions(task.graph.relations)
     questions = [without_brackets(question) for question, _ in task.examples]
     definition = learn_vocabulary([*names[0], *names[1], *questions], config.vocabulary)

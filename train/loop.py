@@ -3,17 +3,27 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import Protocol
 
 import torch
 
 from engine.arrays import Ints, sample
 from engine.completion.evaluation import rank_facts
 from engine.completion.scorer import Scorer, Weights
+from engine.device import Device
 from engine.errors import LacunaError
 from engine.progress import track
 from train.task import Task, setting
 
 VALIDATION_FACTS = 1000
+
+
+class AnyTask(Protocol):
+    @property
+    def device(self) -> Device: ...
+
+    @property
+    def can_validate(self) -> bool: ...
 
 
 @dataclass(frozen=True)
@@ -26,6 +36,10 @@ class Schedule:
     batch_size: int
     checks: int = 8
     patience: int = 2
+
+
+@dataclass(frozen=True)
+class FactSchedule(Schedule):
     fraction: float = setting(1.0, most=1)  # of the training facts, to study how much data a model needs
 
 
@@ -40,7 +54,7 @@ def validation_mrr(task: Task, scorer: type[Scorer]) -> Callable[[Weights], floa
 
 
 def train_with_early_stopping(
-    task: Task,
+    task: AnyTask,
     schedule: Schedule,
     examples: Ints,
     step: Callable[[torch.Tensor, float], torch.Tensor],
@@ -60,7 +74,7 @@ def train_with_early_stopping(
     for done in track(range(steps), "Training"):
         if not torch.isfinite(step(next(batches), done / steps)):
             raise LacunaError("Training diverged: the loss is not a number. Lower the learning rate.")
-        if done + 1 in checks and quality and len(task.graph.valid):
+        if done + 1 in checks and quality and task.can_validate:
             measured = quality(weights := snapshot())
             if measured > best_quality:
                 best, best_quality, worse = weights, measured, 0

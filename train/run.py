@@ -9,6 +9,7 @@ from typing import Any
 
 import torch
 
+from engine.alignment.registry import ALIGNERS
 from engine.completion.evaluation import PROTOCOL, latency_ms, rank_facts, tested_facts
 from engine.completion.registry import DEFAULT_KIND, PRESETS, kind_called
 from engine.completion.scorer import Scorer
@@ -21,17 +22,15 @@ from engine.workspace.lessons import stored_lessons
 from engine.workspace.loading import load_scorer
 from engine.workspace.workspace import Workspace
 from train.calibrate import calibrate
-from train.task import NotApplicable, Task
+from train.task import NotApplicable, Task, one_of
 
 
 def script_of(kind: str) -> ModuleType:
-    return import_module(f"train.{kind_called(kind).module_name}")
+    return import_module(f"train.{kind if kind in ALIGNERS else kind_called(kind).module_name}")
 
 
 def preset_of(kind: str, preset: str) -> Any:
-    if preset not in PRESETS:
-        raise LacunaError(f"There is no preset “{preset}”. Choose from {', '.join(PRESETS)}.")
-    return script_of(kind).PRESETS[preset]
+    return script_of(kind).PRESETS[one_of(PRESETS, preset, "preset")]
 
 
 def train(
@@ -44,6 +43,7 @@ def train(
     config: Any = None,
 ) -> Checkpoint:
     """`config` replaces the preset for this model. Its parents keep the preset."""
+    kind_called(kind)
     return _Run(workspace, name, preset, seed, device).train(kind, config or preset_of(kind, preset))[0]
 
 

@@ -3,10 +3,9 @@
 import numpy as np
 
 from engine.arrays import Bools, Floats, Ints
-from engine.errors import LacunaError
 from engine.graph.facts import Facts
 from engine.vectors import kmeans
-from train.task import Task
+from train.task import Task, one_of
 from train.transe import transe_vectors
 
 HEAD, RELATION, TAIL = range(3)
@@ -76,8 +75,7 @@ class Clustered(Bernoulli):
 
 
 def sampler_called(name: str, task: Task) -> Sampler:
-    if name not in SAMPLERS:
-        raise LacunaError(f"There is no sampler “{name}”. Choose from {', '.join(SAMPLERS)}.")
+    one_of(SAMPLERS, name, "sampler")
     facts = task.graph.train_facts
     if name != "kmeans":
         return (Sampler if name == "unif" else Bernoulli)(facts, task.seed)

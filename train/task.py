@@ -1,7 +1,7 @@
 """What a training script is given, and what it hands back."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,12 @@ def setting(default: Any, least: float = 0, most: float = math.inf) -> Any:
     return field(default=default, metadata={"bounds": (least, most)})
 
 
+def one_of(choices: Collection[str], chosen: str, noun: str) -> str:
+    if chosen not in choices:
+        raise LacunaError(f"There is no {noun} “{chosen}”. Choose from {', '.join(choices)}.")
+    return chosen
+
+
 class NotApplicable(LacunaError):
     """The graph lacks what this model needs."""
 
@@ -29,6 +35,10 @@ class Task:
     cache: Path  # for whatever is slow to make and safe to lose
     parents: Mapping[str, Scorer] = field(default_factory=dict)  # bound to the training facts
     examples: Sequence[tuple[str, Sequence[str]]] = ()  # taught questions, with their answers' ids
+
+    @property
+    def can_validate(self) -> bool:
+        return len(self.graph.valid) > 0
 
 
 @dataclass(frozen=True)

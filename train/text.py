@@ -1,7 +1,5 @@
 """The text model: entities are encoded once, and two small networks learn by contrast within each batch."""
 
-import hashlib
-import json
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,21 +7,19 @@ import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
-from engine.arrays import Floats
 from engine.completion.models.text import SCALE, Text, Towers, neighbour_sums
 from engine.completion.networks import tensors_of
 from engine.completion.scorer import Weights
-from engine.text.encoder import default_encoder, encode
+from engine.text.encoder import default_encoder, encode_once
 from engine.text.words import full_texts, has_text
-from engine.workspace.files import write_file
-from train.loop import Schedule, descend, train_with_early_stopping, validation_mrr
+from train.loop import FactSchedule, descend, train_with_early_stopping, validation_mrr
 from train.task import NotApplicable, Task, Trained
 
 POPULARITY_CORRECTION = 0.5  # in-batch negatives come by degree; this much of that bias is undone
 
 
 @dataclass(frozen=True)
-class Config(Schedule):
+class Config(FactSchedule):
     epochs: float = 7
     fewest_steps: int = 400
     most_steps: int = 2000
@@ -48,7 +44,7 @@ def fit(task: Task, config: Config) -> Trained:
     if not has_text(graph.entities):
         raise NotApplicable("The entities have no names or descriptions to read. Import them with --entities.")
     encoder = config.encoder or default_encoder(graph.entities)
-    stored = _text_vectors(task, encoder, config.max_tokens)
+    stored = encode_once(full_texts(task.graph.entities).to_list(), encoder, config.max_tokens, task.cache)
     texts = torch.from_numpy(stored).float().to(device)
     facts = graph.train_facts
     sums = torch.from_numpy(neighbour_sums(stored.astype(np.float32), facts)).to(device)
@@ -95,14 +91,3 @@ def _contrast(batch: Tensor, queries: Tensor, candidates: Tensor, themselves: Te
     of_head = SCALE * (queries * themselves).sum(1) - popularity[heads]
     logits = torch.cat([of_tails.masked_fill(also_right.fill_diagonal_(False), -torch.inf), of_head[:, None]], 1)
     return cross_entropy(logits, torch.arange(len(batch), device=batch.device))
-
-
-def _text_vectors(task: Task, encoder: str, max_tokens: int) -> Floats:
-    """Encoding takes as long as the training, so it is kept for the next run."""
-    texts = full_texts(task.graph.entities).to_list()
-    key = hashlib.sha256(json.dumps([encoder, max_tokens, texts]).encode()).hexdigest()[:20]
-    path = task.cache / f"texts-{key}.npy"
-    if not path.exists():
-        vectors = encode(texts, encoder, task.device, max_tokens).astype(np.float16)
-        write_file(path, lambda file: np.save(file, vectors))
-    return np.load(path)

@@ -11,6 +11,7 @@ from engine.answering.wording import FILLERS, MASK, Words, content, stem, words_
 from engine.arrays import Floats
 from engine.graph.facts import inverse
 from engine.graph.graph import Graph
+from engine.text.encoder import EncoderUnavailable, default_encoder, encode
 from engine.text.words import EMPTY_WORDS, readable_names
 
 LEAST_FIT = 0.02  # of the entities like this one, the share that must have a relation
@@ -114,18 +115,13 @@ class Glossary:
     @cached_property
     def _vectors(self) -> Floats | None:
         """Of each relation's name, and then of each name with the type of its answers."""
-        from engine.text.encoder import EncoderUnavailable
-
         with suppress(EncoderUnavailable):
             typed = [name + type_ for name, type_ in zip(self._names, self._types, strict=True)]
             return self._encoded(list(map(" ".join, self._names + typed)))
         return None
 
     def _encoded(self, texts: list[str]) -> Floats:
-        from engine.device import choose_device
-        from engine.text.encoder import default_encoder, encode
-
-        return encode(texts, default_encoder(self._graph.relations), choose_device(), max_tokens=48)
+        return encode(texts, default_encoder(self._graph.relations), max_tokens=48)
 
 
 def _reads_backwards(wording: Words, name: list[str]) -> bool:

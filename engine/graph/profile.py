@@ -19,11 +19,11 @@ class Profile:
         self.allows_loops = facts.allows_loops()
         self._usage = facts.relation_usage()
         has = self._usage.sign()
-        self._traits = sparse.hstack([has, _type_matrix(entities)], format="csr")
+        self.traits = sparse.hstack([has, _type_matrix(entities)], format="csr")
         self.users: Floats = has.sum(axis=0)  # for each relation, how many entities have it
         self._base_rates = (self.users + 0.5) / (facts.entity_count + 1)
-        self._trait_sizes = self._traits.sum(axis=0)
-        self._together = (self._traits.T @ has).tocsr()
+        self._trait_sizes = self.traits.sum(axis=0)
+        self._together = (self.traits.T @ has).tocsr()
 
     def fit(self, queries: Ints) -> Floats:
         """How often entities like this one have this relation: the mean over the entity's traits."""
@@ -61,9 +61,9 @@ class Profile:
 
     def _trait_counts(self, queries: Ints) -> tuple[Ints, Floats, Floats]:
         """For each trait of each query's entity: the query's row, its holders, and those with the relation."""
-        entities, starts = queries[:, 0], self._traits.indptr
+        entities, starts = queries[:, 0], self.traits.indptr
         rows, positions = ranges(starts[entities], starts[entities + 1])
-        traits = self._traits.indices[positions]
+        traits = self.traits.indices[positions]
         together = self._together[traits, queries[rows, 1]] if len(rows) else np.zeros(0)
         return rows, self._trait_sizes[traits], together
 

@@ -1,20 +1,24 @@
-"""Text to vectors, by a frozen pretrained encoder."""
+"""Text to vectors, by a frozen pretrained encoder. torch is imported only when there is text to read."""
 
+import hashlib
+import json
 import os
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import torch
 
 from engine.arrays import Floats, slices
-from engine.device import Device
 from engine.errors import LacunaError
 from engine.graph.catalog import Catalog
 from engine.progress import announce, track
 from engine.text.words import is_english
+from engine.workspace.files import write_file
+
+if TYPE_CHECKING:
+    from engine.device import Device
 
 ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -25,8 +29,8 @@ class EncoderUnavailable(LacunaError):
     pass
 
 
-def default_encoder(catalog: Catalog) -> str:
-    return os.environ.get("LACUNA_ENCODER") or (ENGLISH if is_english(catalog) else MULTILINGUAL)
+def default_encoder(*catalogs: Catalog) -> str:
+    return os.environ.get("LACUNA_ENCODER") or (ENGLISH if all(map(is_english, catalogs)) else MULTILINGUAL)
 
 
 def encoder_folder(name: str) -> Path:
@@ -64,20 +68,38 @@ def load_encoder(name: str) -> tuple[Any, Any]:
         raise EncoderUnavailable(f"{name} is not a whole encoder with safetensors weights. Choose another.") from error
 
 
-def placed(model: Any, device: Device) -> Any:
+def placed(model: Any, device: "Device") -> Any:
     """A transformers model on its device. On a CPU, fused attention is several times slower for short sequences."""
     model.set_attn_implementation("eager" if device.where.type == "cpu" else "sdpa")
     return model.to(device.where)
 
 
 @lru_cache(maxsize=1)
-def _frozen_encoder(name: str, device: Device) -> tuple[Any, Any]:
+def _frozen_encoder(name: str, device: "Device") -> tuple[Any, Any]:
+    import torch
+
     tokenizer, model = load_encoder(name)
     return tokenizer, placed(model, device).to(torch.bfloat16 if device.bfloat16 else torch.float32)
 
 
-def encode(texts: Sequence[str], name: str, device: Device, max_tokens: int) -> Floats:
+def encode_once(texts: Sequence[str], name: str, max_tokens: int, cache: Path) -> Floats:
+    """`encode` in half precision, kept in `cache` for the next time."""
+    key = hashlib.sha256(json.dumps([name, max_tokens, texts]).encode()).hexdigest()[:20]
+    path = cache / f"texts-{key}.npy"
+    if not path.exists():
+        vectors = encode(texts, name, max_tokens).astype(np.float16)
+        write_file(path, lambda file: np.save(file, vectors))
+    return np.load(path)
+
+
+def encode(texts: Sequence[str], name: str, max_tokens: int) -> Floats:
     """A unit vector for each text: the mean of its tokens' vectors."""
+    encoder_folder(name)  # fails before the slow imports, if it must
+    import torch
+
+    from engine.device import choose_device
+
+    device = choose_device()
     tokenizer, model = _frozen_encoder(name, device)
     tokens = tokenizer(list(texts), truncation=True, max_length=max_tokens)["input_ids"]
     by_length = np.argsort([len(row) for row in tokens], kind="stable")

@@ -43,6 +43,11 @@ def new_folder(path: Path) -> Iterator[Path]:
         shutil.rmtree(aside, ignore_errors=True)
 
 
+def format_of(folder: Path) -> str:
+    with reading(folder):
+        return json.loads((folder / MANIFEST).read_bytes())["format"]
+
+
 def read_manifest(folder: Path, format_name: str, version: int) -> dict[str, Any]:
     with reading(folder):
         manifest = json.loads((folder / MANIFEST).read_bytes())

@@ -36,14 +36,20 @@ class Job:
         return self.state in ("starting", "running")
 
 
-def start_job(workspace: Workspace, graph: str, kind: str, preset: str) -> None:
+def subject_of(*graphs: str) -> str:
+    """What a job is about: its graph, or an aligner's two."""
+    return " and ".join(graphs)
+
+
+def start_job(workspace: Workspace, graph: str, kind: str, preset: str, right: str = "") -> None:
+    graphs = [graph, right] if right else [graph]
     folder = workspace.writable("jobs")
     with FileLock(folder / "start.lock"):
         if (job := latest_job(workspace)) and job.is_active:
             raise LacunaError(f"{job.kind} is being trained on “{job.graph}”. Wait for it to finish.")
-        _save(folder, Job(graph, kind, "starting", time.time()))
+        _save(folder, Job(subject_of(*graphs), kind, "starting", time.time()))
         # -P keeps the current folder, which may hold the user's own train.py, off the path.
-        command = [sys.executable, "-P", "-m", "train", kind, graph, "--preset", preset]
+        command = [sys.executable, "-P", "-m", "train", kind, *graphs, "--preset", preset]
         with (folder / "latest.log").open("wb") as log:
             subprocess.Popen(
                 [*command, "--job", str(workspace.home)],

@@ -3,9 +3,11 @@
 import os
 import re
 import uuid
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import TypeVar
 
 import platformdirs
 
@@ -14,11 +16,15 @@ from engine.completion.registry import KINDS, kind_called
 from engine.errors import LacunaError
 from engine.graph.graph import Graph
 from engine.workspace.checkpoints import Checkpoint
+from engine.workspace.files import format_of
 from engine.workspace.graphs import open_graph, stored_fingerprint, write_graph
 from engine.workspace.loading import load_predictor
 
 BUNDLED_CHECKPOINTS = Path(__file__).parents[2] / "checkpoints"
 GRAPH_NAME = re.compile(r"\w[\w.-]{0,59}")
+ALIGNER_FORMAT = "Lacuna aligner"
+
+Opened = TypeVar("Opened")
 
 
 class Workspace:
@@ -62,7 +68,8 @@ class Workspace:
         A checkpoint belongs to the graph that has its fingerprint, or the name that it was trained under.
         """
         fingerprint, kinds = stored_fingerprint(self.graph_folder(name)), list(KINDS)
-        own = [c for c in self._scan()[0] if fingerprint == c.manifest.fingerprint or name == c.manifest.graph]
+        found = self.opened(Checkpoint.open)[0]
+        own = [c for c in found if fingerprint == c.manifest.fingerprint or name == c.manifest.graph]
         own.sort(key=lambda c: c.manifest.created, reverse=True)
         return sorted(
             own,
@@ -77,7 +84,7 @@ class Workspace:
         return newest
 
     def unreadable_checkpoints(self) -> list[str]:
-        return self._scan()[1]
+        return self.opened(Checkpoint.open)[1]
 
     def checkpoint(self, name: str, kind: str | None = None) -> Checkpoint:
         """The graph's best model, or its newest of one kind."""
@@ -93,12 +100,14 @@ class Workspace:
     def predictor(self, name: str, kind: str | None = None, train_only: bool = False) -> Predictor:
         return load_predictor(self.checkpoint(name, kind), self.graph(name), train_only)
 
-    def _scan(self) -> tuple[list[Checkpoint], list[str]]:
+    def opened(self, open_: Callable[[Path], Opened], aligners: bool = False) -> tuple[list[Opened], list[str]]:
+        """The checkpoints of completion models, or else of aligners, and why any could not be opened."""
         checkpoints, problems = [], []
         for root in (self.home / "checkpoints", BUNDLED_CHECKPOINTS):
             for folder in sorted(root.glob("[!.]*/")):
                 try:
-                    checkpoints.append(Checkpoint.open(folder))
+                    if (format_of(folder) == ALIGNER_FORMAT) == aligners:
+                        checkpoints.append(open_(folder))
                 except LacunaError as error:
                     problems.append(str(error))
         return checkpoints, problems

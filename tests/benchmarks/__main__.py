@@ -5,9 +5,9 @@ import json
 import tempfile
 from pathlib import Path
 
-from tests.benchmarks import accuracy, asking, papers, speed
+from tests.benchmarks import accuracy, aligning, asking, papers, speed
 
-STUDIES = papers.STUDIES | asking.STUDIES
+STUDIES = papers.STUDIES | asking.STUDIES | aligning.STUDIES
 
 
 def main():

@@ -12,7 +12,6 @@ from engine.completion.networks import load_tensors
 from engine.completion.ranking import Ranking
 from engine.completion.scorer import Scorer, Signal, Weights
 from engine.completion.signals.likeness import likeness_features
-from engine.device import choose_device
 from engine.graph.catalog import Catalog
 from engine.graph.facts import Facts
 from engine.graph.graph import Graph
@@ -80,7 +79,7 @@ class Text(Scorer):
 
     def _apply_to_text(self, tower: Tower, newcomer: Catalog, role: int) -> Floats:
         encoder, max_tokens = self._details["encoder"], self._details["max_tokens"]
-        own = torch.from_numpy(encode(full_texts(newcomer).to_list(), encoder, choose_device(), max_tokens))
+        own = torch.from_numpy(encode(full_texts(newcomer).to_list(), encoder, max_tokens))
         return tower(own, torch.zeros_like(own), torch.tensor([role])).numpy()
 
     def entity_vectors(self) -> Floats:

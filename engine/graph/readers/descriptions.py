@@ -1,6 +1,7 @@
 """Tables that describe entities or relations: names, aliases, descriptions, types and attributes."""
 
 from collections.abc import Sequence
+from urllib.parse import unquote
 
 import polars as pl
 
@@ -52,6 +53,13 @@ def text_rows(table: Table, role: str) -> pl.DataFrame:
         parted = pl.col("text").str.splitn(", ", 2).struct.rename_fields(["name", "description"])
         return rows.with_columns(parted).unnest("text")
     return rows.rename({"text": role})
+
+
+def names_of_iris(iris: pl.Series) -> pl.DataFrame:
+    """An id and a name for each: what follows the namespace, decoded. In DBpedia, a name may hold a slash."""
+    ids = iris.cast(pl.String).unique()
+    ends = ids.str.replace(r"^https?://(?:[^#]*?/(?:resource|property)/|.*[/#])(.)", "$1").str.replace_all("_", " ")
+    return pl.DataFrame({"id": ids, "name": pl.Series([unquote(end).strip() or None for end in ends], dtype=pl.String)})
 
 
 def merged(parts: Sequence[pl.DataFrame]) -> pl.DataFrame:

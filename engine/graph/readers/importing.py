@@ -12,6 +12,7 @@ from engine.errors import LacunaError
 from engine.graph.catalog import Catalog
 from engine.graph.graph import SPLITS, Graph
 from engine.graph.readers.descriptions import described_rows, merged, text_rows
+from engine.graph.readers.rdf import read_rdf
 from engine.graph.readers.sources import sort_sources
 from engine.graph.readers.table import Problem, read_table
 from engine.graph.readers.triples import PARTS, triple_rows
@@ -35,32 +36,38 @@ def read_graph(
             files["facts"] = [path for path in files["facts"] if path.resolve() != table.resolve()]
             files[role].insert(0, table)
     report = ImportReport(passed_over=[path for path in passed_over if path not in (entities, relations)])
-    rows = _triples(files, report)
-    entity_catalog, (heads, tails) = _catalog(
-        [rows["head"], rows["tail"]],
-        _described(files["entities"], report)
-        + _texts(files["entity_descriptions"], "description")
-        + _texts(files["entity_names"], "name"),
-    )
-    relation_catalog, (relation_numbers,) = _catalog(
-        [rows["relation"]], _described(files["relations"], report) + _texts(files["relation_names"], "name")
-    )
+    ontologies = [read_rdf(path, number) for number, path in enumerate(files["rdf"], start=1)]
+    if complex_ := sum(ontology.passed_over for ontology in ontologies):
+        report.doubts.append(f"Class expressions that are no simple restriction, and were not read: {complex_:,}.")
+    rows = _triples(files, [ontology.facts for ontology in ontologies], report)
+    of_entities = _described(files["entities"], report) + [ontology.entities for ontology in ontologies]
+    of_entities += _texts(files["entity_descriptions"], "description") + _texts(files["entity_names"], "name")
+    of_relations = _described(files["relations"], report) + [ontology.relations for ontology in ontologies]
+    return assembled(rows, of_entities, of_relations + _texts(files["relation_names"], "name"), report), report
+
+
+def assembled(
+    rows: pl.DataFrame, of_entities: list[pl.DataFrame], of_relations: list[pl.DataFrame], report: ImportReport
+) -> Graph:
+    """From triples of ids with their splits, and from the tables that describe the ids."""
+    entity_catalog, (heads, tails) = _catalog([rows["head"], rows["tail"]], of_entities)
+    relation_catalog, (relation_numbers,) = _catalog([rows["relation"]], of_relations)
     rows = rows.with_columns(head=heads, relation=relation_numbers, tail=tails)
     distinct = rows.unique().sort(PARTS)
-    report.repeated_facts = rows.height - distinct.height
+    report.repeated_facts += rows.height - distinct.height
     if twice := distinct.height - distinct.n_unique(list(PARTS)):
         report.doubts.append(
             f"Triples that stand in two splits, or as both true and false, and were kept so: {twice:,}."
         )
     splits = {name: int_rows(distinct.filter(split=name).select(PARTS).to_numpy(), 3) for name in SPLITS}
-    return Graph(entity_catalog, relation_catalog, **_completed(splits)), report
+    return Graph(entity_catalog, relation_catalog, **_completed(splits))
 
 
-def _triples(files: dict[str, list[Path]], report: ImportReport) -> pl.DataFrame:
+def _triples(files: dict[str, list[Path]], from_rdf: list[pl.DataFrame], report: ImportReport) -> pl.DataFrame:
     """Every usable row with its split. False rows outside the test files help to set thresholds."""
-    parts = []
+    parts = [facts.with_columns(split=pl.lit("train")) for facts in from_rdf]
     for role in ("facts", *SPLITS):
-        has_training_facts = files["facts"] or files["train"]
+        has_training_facts = files["facts"] or files["train"] or from_rdf
         true_split = "train" if role == "facts" or not has_training_facts else role
         false_split = "test_false" if true_split.startswith("test") else "valid_false"
         split = pl.when("true").then(pl.lit(true_split)).otherwise(pl.lit(false_split))

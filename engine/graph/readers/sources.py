@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from engine.errors import LacunaError
+from engine.graph.readers.rdf import is_rdf
 
 TABLE_SUFFIXES = (".tsv", ".csv", ".txt", ".tab")
 ROLES = {
@@ -23,7 +24,7 @@ ROLES = {
 
 
 def sort_sources(paths: Sequence[Path]) -> tuple[dict[str, list[Path]], list[Path]]:
-    """The files by role (one of `ROLES`, else `facts`), and those in a folder that were passed over."""
+    """The files by role (`rdf`, one of `ROLES`, or else `facts`), and those in a folder that were passed over."""
     roles: dict[str, list[Path]] = defaultdict(list)
     passed_over = []
     for path in paths:
@@ -36,10 +37,11 @@ def sort_sources(paths: Sequence[Path]) -> tuple[dict[str, list[Path]], list[Pat
         tables = [file for file in files if _is_table(file)]
         if any(_role(file) == "train" for file in tables):
             tables = [file for file in tables if _role(file) != "facts"]
+        tables = tables or [file for file in files if is_rdf(file)]
         for file in tables:
             roles[_role(file)].append(file)
         passed_over += [file for file in files if file not in tables]
-    if not any(roles[role] for role in ("facts", "train", "valid", "test")):
+    if not any(roles[role] for role in ("facts", "rdf", "train", "valid", "test")):
         if len(paths) > 1 or paths[0].is_dir():
             raise LacunaError(f"{paths[0]} holds no table of facts. Give a CSV or TSV file of triples.")
         return defaultdict(list, facts=list(paths)), []
@@ -56,4 +58,6 @@ def _unzipped(path: Path) -> Path:
 
 
 def _role(path: Path) -> str:
+    if is_rdf(path):
+        return "rdf"
     return next((role for role, name in ROLES.items() if re.fullmatch(name, _unzipped(path).stem)), "facts")

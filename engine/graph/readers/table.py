@@ -95,6 +95,11 @@ def filled_beyond(width: int) -> pl.Expr:
 
 
 def read_table(path: Path, delimiters: str = DELIMITERS) -> Table:
+    return decode_table(read_bytes(path), path.name, delimiters)
+
+
+def read_bytes(path: Path) -> bytes:
+    """Unpacked, if it is gzipped."""
     try:
         with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
             data = file.read(MAX_BYTES + 1) if path.stat().st_size <= MAX_BYTES else None
@@ -103,16 +108,19 @@ def read_table(path: Path, delimiters: str = DELIMITERS) -> Table:
         raise LacunaError(f"Cannot read {path}: {cause}. Check the path and the file.") from error
     if data is None or len(data) > MAX_BYTES:
         raise LacunaError(f"{path.name} holds more than the limit of 2 GB. Split it into several files.")
-    return decode_table(data, path.name, delimiters)
+    return data
 
 
 def decode_table(data: bytes, source: str, delimiters: str = DELIMITERS) -> Table:
+    return parse_table(decode(data, source), source, delimiters)
+
+
+def decode(data: bytes, source: str) -> str:
     guess = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=UNICODE + WINDOWS_CODE_PAGES)
     try:
-        text = data.decode(guess["encoding"] or "utf-8")
+        return data.decode(guess["encoding"] or "utf-8")
     except UnicodeDecodeError as error:
         raise _not_text(source) from error
-    return parse_table(text, source, delimiters)
 
 
 def _not_text(source: str) -> LacunaError:

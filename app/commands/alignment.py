@@ -1,0 +1,128 @@
+"""Aligning two graphs, giving them seeds, and merging them."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from app.commands.shared import Device, Out, Preset, Seed, check_out, list_problems, workspace, write
+from engine.alignment.registry import ALIGNERS, DEFAULT_ALIGNER, aligner_called
+from engine.errors import LacunaError
+from engine.terminal import progress_shown, say
+from engine.wording import counted
+
+if TYPE_CHECKING:
+    from engine.alignment.aligner import Pairing
+    from engine.alignment.mappings.reading import Mappings
+
+Left = Annotated[str, Argument(help="The graph whose entities get candidates.")]
+Right = Annotated[str, Argument(help="The graph that the candidates come from.")]
+Kind = Annotated[str, Option("--model", help=", ".join(ALIGNERS))]
+NoNames = Annotated[bool, Option("--no-names", help="Use the facts alone: no names, aliases or attributes.")]
+SEEDS_HELP = "Pairs as a table, SSSOM, OAEI Alignment RDF or owl:sameAs."
+OUT_HELP = "Candidates as .tsv, .csv or .xlsx, or the mapping as .sssom.tsv, .rdf (OAEI), .nt or .ttl (owl:sameAs)."
+
+
+def align(
+    left: Left,
+    right: Right,
+    seeds: Annotated[Path | None, Option(help=f"{SEEDS_HELP} They stand in for the attached seeds.")] = None,
+    no_seeds: Annotated[bool, Option("--no-seeds", help="Start from names alone.")] = False,
+    model: Kind = DEFAULT_ALIGNER,
+    preset: Preset = "standard",
+    no_names: NoNames = False,
+    many_to_many: Annotated[bool, Option("--many-to-many", help="An entity may have several partners.")] = False,
+    candidates: Annotated[Path | None, Option(help="The entities that may be matched, in one or two columns.")] = None,
+    top: Annotated[int, Option(min=1, help="Candidates for each left entity.")] = 10,
+    seed: Seed = 0,
+    device: Device = "auto",
+    out: Annotated[Path | None, Option(help=OUT_HELP)] = None,
+) -> None:
+    """Find the entities of two graphs that are the same."""
+    from engine.alignment.curation import for_one_run
+    from engine.alignment.decisions import known_from, numbered
+    from engine.alignment.evaluation import limited_to, summary
+    from engine.alignment.mappings.reading import read_candidates
+    from engine.alignment.mappings.writing import MAPPING_FORMATS, mapping_table
+    from engine.alignment.tables import candidate_table
+    from engine.workspace.aligners import open_pairing
+    from engine.workspace.decisions import DecisionLog
+    from engine.workspace.files import write_file
+    from train.aligning import aligner_for
+
+    check_out(out, seeds, candidates)
+    aligner_called(model)
+    if seeds and no_seeds:
+        raise LacunaError("Give either --seeds or --no-seeds.")
+    log, pairing = (
+        DecisionLog(workspace(), left, right),
+        open_pairing(workspace(), left, right, not no_names, not many_to_many),
+    )
+    standing, problems = for_one_run(log.standing(), _mappings(seeds, pairing) if seeds else None, no_seeds)
+    known = known_from(standing.decisions, *pairing.graphs)
+    if candidates:
+        allowed, unknown = read_candidates(candidates, *pairing.graphs)
+        known, problems = limited_to(known, *allowed, pairing.counts), problems + unknown
+    list_problems(problems)
+    with progress_shown():
+        alignment = aligner_for(workspace(), (left, right), pairing, known, model, preset, seed, device).align(known)
+    as_mapping = next((f for end, f in MAPPING_FORMATS.items() if out and out.name.lower().endswith(end)), None)
+    if out and as_mapping:
+        content = as_mapping(mapping_table(pairing, standing, known, alignment), (left, right))
+        write_file(out.resolve(), lambda file: file.write(content))
+    else:
+        write([candidate_table(pairing, alignment, top)], out)
+    if pairing.waiting:
+        say(f"Aligned without the meaning of names. {pairing.waiting}")
+    say(summary(alignment, numbered(log.test_pairs(), *pairing.graphs)))
+
+
+def seeds(left: Left, right: Right, file: Annotated[Path, Argument(help=SEEDS_HELP)]) -> None:
+    """Add a mapping file to the decisions about two graphs."""
+    from engine.alignment.curation import add_mappings
+    from engine.workspace.aligners import open_pairing
+    from engine.workspace.decisions import DecisionLog
+
+    log = DecisionLog(workspace(), left, right)
+    added, problems = add_mappings(log, _mappings(file, open_pairing(workspace(), left, right)))
+    print(f"Added {counted(added, 'decision')}. The history on the Curate page can undo them.")
+    list_problems(problems, most=len(problems))
+
+
+def merge(
+    left: Left,
+    right: Right,
+    model: Kind = DEFAULT_ALIGNER,
+    decided_only: Annotated[bool, Option("--decided-only", help="Merge the seeds, and no proposal.")] = False,
+    added_only: Annotated[bool, Option("--added-only", help="List only the facts that LEFT lacks.")] = False,
+    entities: Annotated[Path | None, Option(help="Also write the merged table of entities there.")] = None,
+    out: Out = None,
+) -> None:
+    """Write the facts of two aligned graphs as one graph."""
+    from engine.alignment.decisions import known_from
+    from engine.alignment.merging import Merger
+    from engine.workspace.aligners import open_pairing
+    from engine.workspace.decisions import DecisionLog
+    from train.aligning import aligner_for
+
+    check_out(out, entities)
+    check_out(entities)
+    log, pairing = DecisionLog(workspace(), left, right), open_pairing(workspace(), left, right)
+    known = known_from(log.standing().decisions, *pairing.graphs)
+    with progress_shown():
+        pairs = (
+            known.same
+            if decided_only
+            else aligner_for(workspace(), (left, right), pairing, known, model).align(known).pairs
+        )
+    merger = Merger(pairing, pairs, (left, right))
+    write([merger.added_facts() if added_only else merger.facts()], out)
+    if entities:
+        write([merger.entities()], entities)
+
+
+def _mappings(file: Path, pairing: "Pairing") -> "Mappings":
+    from engine.alignment.mappings.reading import read_mappings
+    from engine.graph.readers.table import read_bytes
+
+    return read_mappings(read_bytes(file), file.name, *pairing.graphs)

@@ -1,0 +1,160 @@
+"""What every aligner is, and the contest in which its candidates get their probabilities."""
+
+from abc import ABC, abstractmethod
+from collections import deque
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+from scipy.special import expit, logsumexp
+
+from engine.alignment.alignment import CONFIDENT, Alignment
+from engine.alignment.known import NOBODY, Known, among
+from engine.alignment.matching import odds_of, shares, vacancies
+from engine.alignment.signals.names import Names
+from engine.alignment.signals.surroundings import Surroundings
+from engine.alignment.weighing import Features, Weights, fit_scale, fit_weights, weighed
+from engine.arrays import Floats, Ints, sample
+from engine.graph.graph import Graph
+
+FEWEST_HELD_BACK, MOST_HELD_BACK, HELD_BACK_SHARE = 40, 1000, 0.25
+FEWEST_DECOYS = 30
+TOLERANCE, FURTHER_BAR = 1.0, 3.0  # in log-odds: how far a further partner may trail the best, and what it needs
+
+
+@dataclass(frozen=True, eq=False)
+class Pairing:
+    """Two graphs, and how they are to be aligned."""
+
+    left: Graph
+    right: Graph
+    cache: Path | None = None  # for encoded names; without one, the text encoder is not used
+    with_names: bool = True  # and aliases and attributes
+    one_to_one: bool = True
+
+    @property
+    def graphs(self) -> tuple[Graph, Graph]:
+        return self.left, self.right
+
+    @property
+    def counts(self) -> tuple[int, int]:
+        return len(self.left.entities), len(self.right.entities)
+
+    @property
+    def waiting(self) -> str:
+        """Why the text encoder could not be had, if names have been compared without it."""
+        return names.waiting if (names := vars(self).get("names")) else ""
+
+    @cached_property
+    def names(self) -> Names | None:
+        """None if there is nothing of the kind to compare."""
+        return (Names(self.left.entities, self.right.entities, self.cache) or None) if self.with_names else None
+
+
+class Aligner(ABC):
+    """It keeps no state between calls, since visitors share it."""
+
+    def __init__(self, pairing: Pairing) -> None:
+        self.pairing = pairing
+
+    @abstractmethod
+    def refine(self, known: Known, earlier: Alignment | None = None) -> Iterator[Alignment]:
+        """Ever better alignments, at least one. With `earlier`, it goes on from there, and the first comes quickly."""
+
+    def align(self, known: Known, earlier: Alignment | None = None) -> Alignment:
+        return deque(self.refine(known, earlier), maxlen=1)[0]
+
+    def vectors(self, alignment: Alignment) -> tuple[Floats, Floats]:
+        """Both graphs' entities in one space, for a map. By default, as the alignment's pairs surround them."""
+        return Surroundings(*self.pairing.graphs).places(alignment.pairs)
+
+
+def held_back(known: Known) -> tuple[Known, Ints]:
+    """Too few seeds say little about the weights, and are all needed to start from."""
+    is_enough = HELD_BACK_SHARE * len(known.same) >= FEWEST_HELD_BACK
+    return known.holding_back(HELD_BACK_SHARE * is_enough, MOST_HELD_BACK)
+
+
+class Contest:
+    """Described candidates, competing for partners under what is known."""
+
+    def __init__(self, pairing: Pairing, known: Known, candidates: Ints, features: Features) -> None:
+        self._pairing, self._known, self._candidates, self._features = pairing, known, candidates, features
+        self._settled = known.settled(0, pairing.counts[0]), known.settled(1, pairing.counts[1])
+        self._is_allowed = (candidates != NOBODY) & ~among(known.different, candidates)
+        self._is_open = self._is_allowed & ~known.excludes(candidates, pairing.counts[1])
+
+    def fitted(self, seeds: Ints, current: Weights, prior: Weights) -> Weights:
+        """Better weights, from held-back seeds, or else from the pairs that are confident under `current`."""
+        _, probabilities, free = self._solve(current)
+        if not len(seeds):
+            return self._scaled(probabilities, free, prior)
+        rows, matched = seeds[:, 0], probabilities.sum(axis=1)
+        others = ~self._settled[0] & ~np.isin(np.arange(len(matched)), rows)
+        paired = (matched[others].sum() + 1) / (others.sum() * matched[rows].mean() + 1)
+        features = {name: values[rows] for name, values in self._features.items()}
+        is_partner = among(seeds, self._candidates)[rows]
+        return fit_weights(features, is_partner, free[rows], float(np.clip(paired, 0.2, 0.95)), prior)
+
+    def outcome(
+        self,
+        weights: Weights,
+        checked_on: int,
+        by_score: bool = False,
+        groups: Mapping[str, Weights] | None = None,
+    ) -> Alignment:
+        """Candidates are ranked by probability, unless `by_score`. `groups` sums features' parts into reasons."""
+        scores, probabilities, _ = self._solve(weights)
+        is_open = self._is_open
+        if not self._pairing.one_to_one:
+            is_open = self._may_be_further_partner()
+            probabilities = np.maximum(probabilities, self._further_partners(scores) * is_open)
+        merits = scores if by_score else np.log(probabilities + 1e-30) + 1e-3 * scores
+        order = np.argsort(np.where(is_open, -merits, np.inf), axis=1, kind="stable")
+        cells = order + order.shape[1] * np.arange(len(order))[:, None]
+        reasons = {}
+        for group, names in (groups or {}).items():
+            if present := {name: self._features[name] for name in names if name in self._features}:
+                reasons[group] = weighed(present, {**weights, "bias": 0}).take(cells)
+        return Alignment(
+            self._known, self._candidates.take(cells), probabilities.take(cells), scores.take(cells),
+            is_open.take(cells), weights, checked_on, self._pairing.one_to_one, reasons,
+        )  # fmt: skip
+
+    def _solve(self, weights: Weights) -> tuple[Floats, Floats, Floats]:
+        """Scores, probabilities, and each candidate's chance of not being taken by another."""
+        scores = weighed(self._features, weights)
+        odds = odds_of(scores) * self._is_open
+        free = vacancies(self._candidates, odds, self._pairing.counts[1]) * self._is_open
+        return scores, shares(odds * free).astype(np.float32), free
+
+    def _scaled(self, probabilities: Floats, free: Floats, prior: Weights) -> Weights:
+        """A decoy's rivals count as being free as often as any entity is: those of a matched entity seldom are."""
+        is_sure = probabilities >= CONFIDENT
+        decoys, real = (sample(np.flatnonzero(rows), 4000) for rows in (is_sure.any(axis=1), ~self._settled[0]))
+        if len(decoys) < FEWEST_DECOYS:
+            return prior
+        scores = weighed(self._features, prior)
+        unclaimed = max(1 - (probabilities.sum() + self._settled[1].sum()) / len(self._settled[1]), 0.02)
+        rivals = (self._is_allowed & ~is_sure)[decoys] * unclaimed
+        real_best, decoy_best = (
+            logsumexp(scores[rows], axis=1, b=counts).clip(-30)
+            for rows, counts in ((real, free[real]), (decoys, rivals))
+        )
+        return fit_scale(real_best, decoy_best, prior)
+
+    def _may_be_further_partner(self) -> np.ndarray:
+        alone = self._known.alone
+        is_alone = np.isin(np.arange(len(self._candidates)), alone[:, 0])[:, None] | np.isin(
+            self._candidates, alone[:, 1]
+        )
+        return self._is_allowed & ~is_alone & ~among(self._known.same, self._candidates)
+
+    def _further_partners(self, scores: Floats) -> Floats:
+        allowed = np.where(self._is_allowed, scores, -np.inf)
+        right_best = np.full(self._pairing.counts[1], -np.inf, np.float32)
+        np.maximum.at(right_best, self._candidates, allowed)
+        best = np.maximum(allowed.max(axis=1, keepdims=True), right_best[self._candidates])
+        return expit(scores - np.maximum(best - TOLERANCE, FURTHER_BAR))

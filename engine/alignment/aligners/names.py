@@ -1,0 +1,36 @@
+"""`names`, the baseline: the most similar name, by its letters, words or meaning. It ignores the facts."""
+
+from collections.abc import Iterator
+
+from engine.alignment.aligner import Aligner, Contest, Pairing, held_back
+from engine.alignment.alignment import Alignment
+from engine.alignment.known import Known, distinct
+from engine.alignment.weighing import Weights, prior_of
+from engine.errors import LacunaError
+
+NOMINEES = 10
+EVIDENCE: dict[str, Weights] = {
+    "Names": {"letters": 5, "words": 2, "close": 4, "equal": 3, "other_number": -3},
+    "Meaning of the names": {"meaning": 6},
+}
+PRIOR = prior_of(EVIDENCE, bias=-4)
+
+
+class ByNames(Aligner):
+    def __init__(self, pairing: Pairing) -> None:
+        super().__init__(pairing)
+        if not (pairing.names and pairing.names.has_labels):
+            raise LacunaError("The two graphs have no names to compare. Choose another aligner.")
+        self._candidates = distinct(pairing.names.nominate(NOMINEES))
+        found = pairing.names.describe(self._candidates)
+        self._features = {name: values for name, values in found.items() if name in PRIOR}
+
+    def refine(self, known: Known, earlier: Alignment | None = None) -> Iterator[Alignment]:
+        if earlier:
+            weights, checked_on = earlier.weights, earlier.checked_on
+        else:
+            rest, seeds = held_back(known)
+            weights = Contest(self.pairing, rest, self._candidates, self._features).fitted(seeds, PRIOR, PRIOR)
+            checked_on = len(seeds)
+        contest = Contest(self.pairing, known, self._candidates, self._features)
+        yield contest.outcome(weights, checked_on, by_score=True, groups=EVIDENCE)

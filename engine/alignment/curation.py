@@ -1,0 +1,92 @@
+"""The ways in which decisions enter the log. None of them overwrites an earlier one without being told to."""
+
+from collections.abc import Collection, Sequence
+
+from engine.alignment.decisions import ATTACHED, BULK, DIFFERENT, FILE, SAME, Conflict, Decision, Standing, Step
+from engine.alignment.mappings.reading import Mappings
+from engine.graph.readers.table import Problem
+from engine.workspace.decisions import DecisionLog
+
+
+def decide(
+    log: DecisionLog,
+    decisions: Sequence[Decision],
+    origin: str,
+    aligner: str,
+    who: str = "",
+    overruling: Collection[int] = (),
+    one_to_one: bool = True,
+) -> int | None:
+    """A person's step. It raises `Conflict` if it contradicts any step but those that it is `overruling`."""
+
+    def choose(standing: Standing) -> list[Decision]:
+        earlier = {held.decision: held for d in decisions for held in standing.against(d, one_to_one)}
+        if any(held.step.number not in overruling for held in earlier.values()):
+            raise Conflict(list(earlier.values()))
+        own = {decision[1:3] for decision in decisions}
+        displaced = [Decision(DIFFERENT, *d[1:3]) for d in earlier if d.verdict == SAME and d[1:3] not in own]
+        return [*decisions, *displaced]
+
+    return log.record(choose, origin, aligner, who)
+
+
+def accept_in_bulk(
+    log: DecisionLog, pairs: Sequence[Decision], aligner: str, who: str = "", one_to_one: bool = True
+) -> int | None:
+    """One step. Whatever has been decided since the pairs were proposed is left as it is."""
+
+    def choose(standing: Standing) -> list[Decision]:
+        return [pair for pair in pairs if not standing.holds(pair) and not standing.against(pair, one_to_one)]
+
+    return log.record(choose, BULK, aligner, who)
+
+
+def add_mappings(log: DecisionLog, mappings: Mappings, who: str = "") -> tuple[int, list[Problem]]:
+    """One step. Returns how many rows were new, and those that were not taken.
+
+    A second partner is taken, for a person to keep or to resolve.
+    """
+    outcome: list[tuple[list[Decision], list[Problem]]] = []
+
+    def choose(standing: Standing) -> list[Decision]:
+        outcome.append(_admitted(standing, mappings))
+        return outcome[0][0]
+
+    log.record(choose, FILE, mappings.source, who)
+    return len(outcome[0][0]), outcome[0][1]
+
+
+def for_one_run(standing: Standing, seeds: Mappings | None, no_seeds: bool) -> tuple[Standing, list[Problem]]:
+    """What would stand with other seeds than the attached ones, or with none at all. Rejections always hold."""
+    if no_seeds:
+        kept = (held for held in standing.held.values() if held.decision.verdict != SAME)
+        return Standing([step._replace(decisions=[decision]) for decision, step in kept]), []
+    if seeds is None:
+        return standing, []
+    standing = Standing([step for step in standing.steps if step.origin != ATTACHED])
+    taken, problems = _admitted(standing, seeds)
+    return Standing([*standing.steps, Step(-1, "", "", FILE, seeds.source, None, taken)]), problems
+
+
+def _admitted(standing: Standing, mappings: Mappings) -> tuple[list[Decision], list[Problem]]:
+    taken, problems = [], list(mappings.problems)
+    for line, decision in mappings.rows:
+        if earlier := standing.against(decision, one_to_one=False):
+            step = earlier[0].step
+            problems.append(Problem(mappings.source, line, f"{step.who} decided otherwise on {step.at[:10]}."))
+        elif not standing.holds(decision):
+            taken.append(decision)
+    return taken, sorted(problems)
+
+
+def attach(log: DecisionLog, seeds: Sequence[tuple[str, ...]], test: Sequence[tuple[str, ...]], source: str) -> None:
+    """The pairs that come with two graphs take the place of those that came with them before."""
+    decisions = [Decision(SAME, left, right) for left, right in sorted(set(seeds))]
+    earlier = [step for step in log.standing().live_steps if step.origin == ATTACHED]
+    log.set_test_pairs(test)
+    if [step.decisions for step in earlier] != [decisions]:
+        for step in earlier:
+            log.undo(step.number)
+        log.record(
+            lambda standing: [d for d in decisions if not standing.against(d, one_to_one=False)], ATTACHED, source
+        )

@@ -1,0 +1,1 @@
+"""Mapping files: plain tables, SSSOM, OAEI Alignment RDF and owl:sameAs."""

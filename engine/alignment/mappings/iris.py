@@ -1,0 +1,20 @@
+"""Formats that need an IRI get one for any id, and give the id back."""
+
+import re
+from urllib.parse import quote, unquote
+
+MINTED = re.compile(r"urn:lacuna:[^:]+:(.+)")
+USABLE = re.compile(r"(https?://|urn:)([^\x00-\x20\x7f-\x9f<>\"{}|^`\\%\[\]]|%[0-9A-Fa-f]{2})+")
+
+
+def namespace_of(graph_name: str) -> str:
+    return f"urn:lacuna:{quote(graph_name, safe='')}:"
+
+
+def iri_of(id_: str, graph_name: str) -> str:
+    is_usable = USABLE.fullmatch(id_) and id_.count("#") < 2
+    return id_ if is_usable else namespace_of(graph_name) + quote(id_, safe="")
+
+
+def id_of(iri: str) -> str:
+    return unquote(minted[1]) if (minted := MINTED.fullmatch(iri)) else iri

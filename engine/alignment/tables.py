@@ -1,0 +1,65 @@
+"""Alignments and decisions as tables, with exact ids and with names."""
+
+import numpy as np
+import polars as pl
+
+from engine.alignment.aligner import Pairing
+from engine.alignment.alignment import Alignment
+from engine.alignment.decisions import Standing
+from engine.arrays import Ints
+from engine.graph.search import folded
+
+HISTORY = pl.Schema({
+    "step": pl.Int64(), "at": pl.String(), "who": pl.String(), "origin": pl.String(), "source": pl.String(),
+    "is_undone": pl.Boolean(), "verdict": pl.String(), "left": pl.String(), "right": pl.String(),
+    "probability": pl.Float64(),
+})  # fmt: skip
+
+
+def pair_table(pairing: Pairing, pairs: Ints, **columns: np.ndarray) -> pl.DataFrame:
+    """The ids, the given columns, and the names."""
+    sides = list(zip(("left", "right"), pairing.graphs, pairs.T, strict=True))
+    ids = {side: graph.entities.ids.gather(numbers) for side, graph, numbers in sides}
+    names = {f"{side}_name": graph.entities.names.gather(numbers) for side, graph, numbers in sides}
+    return pl.DataFrame({**ids, **columns, **names}).with_columns(pl.col(pl.Float32, pl.Float64).round_sig_figs(5))
+
+
+def candidate_table(pairing: Pairing, alignment: Alignment, top: int) -> pl.DataFrame:
+    """Each seed, and each other left entity's best candidates."""
+    seeds = alignment.known.same
+    cells = np.nonzero(alignment.is_open & ((np.arange(alignment.is_open.shape[1]) < top) | alignment.is_match))
+    table = pair_table(
+        pairing,
+        np.concatenate([seeds, np.column_stack([cells[0], alignment.candidates[cells]])]),
+        rank=np.zeros(len(seeds) + len(cells[0]), int),
+        probability=np.concatenate([np.ones(len(seeds)), alignment.probabilities[cells]]),
+        match=np.concatenate([np.ones(len(seeds), bool), alignment.is_match[cells]]),
+        known=np.arange(len(seeds) + len(cells[0])) < len(seeds),
+    )
+    return table.sort("left", maintain_order=True).with_columns(rank=pl.int_range(1, pl.len() + 1).over("left"))
+
+
+def history_table(pairing: Pairing, standing: Standing) -> pl.DataFrame:
+    """Every decision, the latest first."""
+    rows = [
+        (*step[:5], step.number in standing.undone, *decision)
+        for step in reversed(standing.steps)
+        for decision in step.decisions
+    ]
+    return with_names(pairing, pl.DataFrame(rows, HISTORY, orient="row"))
+
+
+def with_names(pairing: Pairing, table: pl.DataFrame) -> pl.DataFrame:
+    """For its columns of left and right ids. An entity that its graph no longer has is named by its id."""
+    return table.with_columns(
+        pl.col(side).replace(graph.entities.ids, graph.entities.names).alias(f"{side}_name")
+        for side, graph in zip(("left", "right"), pairing.graphs, strict=True)
+    )
+
+
+def matching_text(table: pl.DataFrame, text: str) -> pl.DataFrame:
+    """The rows that have every word of `text` somewhere."""
+    if not text.strip() or table.is_empty():
+        return table
+    lines = folded(table.select(pl.concat_str(pl.col(pl.String), separator=" ", ignore_nulls=True)).to_series())
+    return table.filter(*(lines.str.contains(word, literal=True) for word in folded(pl.Series([text]))[0].split()))

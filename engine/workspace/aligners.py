@@ -1,0 +1,106 @@
+"""A trained aligner on disk, beside the other checkpoints, and loading an aligner of any kind."""
+
+import hashlib
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+from safetensors.numpy import load_file, save_file
+
+from engine.alignment.aligner import Aligner, Pairing
+from engine.alignment.aligners.embedded import Embedded
+from engine.alignment.aligners.names import ByNames
+from engine.alignment.aligners.propagate import Propagate
+from engine.alignment.known import Known
+from engine.alignment.registry import BASELINE_ALIGNER, DEFAULT_ALIGNER, aligner_called
+from engine.arrays import Floats
+from engine.graph.catalog import Catalog
+from engine.workspace.files import MANIFEST, new_folder, read_manifest, reading, write_json
+from engine.workspace.workspace import ALIGNER_FORMAT, Workspace
+
+VERSION = 1
+UNTRAINED: dict[str, type[Aligner]] = {DEFAULT_ALIGNER: Propagate, BASELINE_ALIGNER: ByNames}
+SIDES = ("left", "right")
+
+
+@dataclass(frozen=True)
+class AlignerManifest:
+    kind: str
+    graphs: list[str]
+    fingerprints: list[str]
+    seeds: int
+    seeds_digest: str
+    created: str
+    preset: str
+    settings: dict[str, Any]
+    seed: int
+    device: str
+    seconds: float
+    weights: dict[str, float]  # from a cosine to log-odds,
+    checked_on: int  # fitted on this many held-back seeds
+    metrics: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class AlignerCheckpoint:
+    folder: Path
+    manifest: AlignerManifest
+
+    @classmethod
+    def open(cls, folder: Path) -> "AlignerCheckpoint":
+        with reading(folder):
+            return cls(folder, AlignerManifest(**read_manifest(folder, ALIGNER_FORMAT, VERSION)))
+
+    @classmethod
+    def write(
+        cls, path: Path, manifest: AlignerManifest, pairing: Pairing, vectors: tuple[Floats, Floats]
+    ) -> "AlignerCheckpoint":
+        ids = (graph.entities.ids.to_list() for graph in pairing.graphs)
+        with new_folder(path) as folder:
+            halves = (np.ascontiguousarray(side, np.float16) for side in vectors)
+            save_file(dict(zip(SIDES, halves, strict=True)), folder / "weights.safetensors")
+            write_json(folder / "vocabulary.json", dict(zip(SIDES, ids, strict=True)))
+            write_json(folder / MANIFEST, {"format": ALIGNER_FORMAT, "version": VERSION, **asdict(manifest)})
+        return cls(path, manifest)
+
+    def is_current(self, pairing: Pairing, known: Known) -> bool:
+        """Whether it was trained on these very graphs and seeds."""
+        return (self.manifest.fingerprints, self.manifest.seeds_digest) == (fingerprints(pairing), digest(known))
+
+    def load(self, pairing: Pairing) -> Embedded:
+        """An entity that is newer than the checkpoint has no vector, and so no candidates."""
+        with reading(self.folder):
+            tensors, vectors = load_file(self.folder / "weights.safetensors"), []
+            ids = json.loads((self.folder / "vocabulary.json").read_bytes())
+            for side, graph in zip(SIDES, pairing.graphs, strict=True):
+                rows = Catalog.of(pl.Series(ids[side])).numbers(graph.entities.ids)
+                vectors.append(tensors[side][rows].astype(np.float32) * (rows >= 0)[:, None])
+        return Embedded(pairing, vectors[0], vectors[1], self.manifest.weights, self.manifest.checked_on)
+
+
+def fingerprints(pairing: Pairing) -> list[str]:
+    return [graph.fingerprint for graph in pairing.graphs]
+
+
+def digest(known: Known) -> str:
+    return hashlib.sha256(known.same.astype("<i4").tobytes()).hexdigest()[:20]
+
+
+def aligner_checkpoints(workspace: Workspace, names: tuple[str, str], pairing: Pairing) -> list[AlignerCheckpoint]:
+    """Those of these two graphs, by name or by content; the newest first."""
+    found = workspace.opened(AlignerCheckpoint.open, aligners=True)[0]
+    own = [c for c in found if c.manifest.graphs == list(names) or c.manifest.fingerprints == fingerprints(pairing)]
+    return sorted(own, key=lambda checkpoint: checkpoint.manifest.created, reverse=True)
+
+
+def open_pairing(
+    workspace: Workspace, left: str, right: str, with_names: bool = True, one_to_one: bool = True
+) -> Pairing:
+    return Pairing(workspace.graph(left), workspace.graph(right), workspace.home / "cache", with_names, one_to_one)
+
+
+def untrained(kind: str, pairing: Pairing) -> Aligner:
+    return UNTRAINED[aligner_called(kind).name](pairing)

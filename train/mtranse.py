@@ -1,0 +1,38 @@
+"""MTransE (Chen et al., 2017): TransE for each graph without negatives, and a transition from one to the other."""
+
+from dataclasses import dataclass
+
+from torch import Tensor
+
+from train.joint import Aligning, AlignTask, Joint, Vectors, energies
+from train.task import one_of
+from train.transitions import Bridged
+
+VARIANTS = ("linear", "axis", "translation")
+
+
+@dataclass(frozen=True)
+class Config(Aligning):
+    epochs: float = 40
+    learning_rate: float = 0.003
+    variant: str = "linear"  # or axis, or translation
+    alignment_weight: float = 5
+
+
+PRESETS = {
+    "quick": Config(epochs=10, fewest_steps=200),
+    "standard": Config(),
+    "full": Config(epochs=200, most_steps=10**7),
+}
+
+
+def fit(task: AlignTask, config: Config) -> Vectors:
+    joint = Joint(task)
+    space = Bridged(joint, config.width, one_of(VARIANTS, config.variant, "variant"))
+
+    def loss_of(edges: Tensor) -> Tensor:
+        entities = space.entities()
+        facts = energies(entities, space.relations(), edges, edges[:, :0])[0]
+        return facts.clamp(min=1e-9).sqrt().mean() + config.alignment_weight * space.gaps(entities, joint.seeds).mean()
+
+    return joint.fit(space, config, loss_of)
