@@ -6,7 +6,9 @@ from importlib import import_module
 import streamlit as st
 
 from app import url
+from app.bench import Bench
 from app.widgets.component import FOLDER, add_styles
+from app.widgets.pair_sidebar import choose_pair, follow
 from app.widgets.sidebar import choose_bench
 from app.widgets.text import escape
 from app.widgets.training import training_status
@@ -18,7 +20,10 @@ PAGES = {
     "classify": ("Classify", ":material/fact_check:"),
     "compare": ("Compare", ":material/leaderboard:"),
     "explore": ("Explore", ":material/hub:"),
+    "align": ("Align", ":material/join_inner:"),
+    "curate": ("Curate", ":material/rule:"),
 }
+ABOUT_TWO_GRAPHS = ("align", "curate")
 
 
 def main() -> None:
@@ -38,13 +43,22 @@ def show_page(path: str) -> None:
     add_styles()
     menu = st.sidebar.container(gap="xxsmall")  # Streamlit's own would drop the graph from the URL
     try:
-        bench = choose_bench()
+        bench = choose_pair() if path in ABOUT_TWO_GRAPHS else choose_bench()
         with menu:
             for other, (title, icon) in PAGES.items():
                 url.link(other, title, {}, icon, width="stretch")
         st.title(PAGES[path][0], anchor=False)
-        with st.container():
-            training_status(bench)
-        import_module(f"app.views.{path}").show(bench)
+        view, status = import_module(f"app.views.{path}"), st.container()
+        if isinstance(bench, Bench):
+            with status:
+                training_status(bench)
+            view.show(bench)
+        elif bench is None:
+            st.info("Choose in the sidebar the graph to align this one with.")
+        else:
+            follower = bench.follower()
+            view.show(bench, shown := follower.latest)
+            with status:
+                follow(follower, shown)
     except LacunaError as error:
         st.error(escape(str(error)))

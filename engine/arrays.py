@@ -36,3 +36,10 @@ def sample(rows: NDArray[Any], most: int, seed: int = 0) -> NDArray[Any]:
 
 def unit_rows(vectors: Floats) -> Floats:
     return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
+
+
+def principal_plane(vectors: Floats) -> tuple[Floats, Floats]:
+    """The vectors along the two directions in which they differ most."""
+    centred = vectors - vectors.mean(axis=0)
+    y, x = (centred @ np.linalg.eigh(centred.T @ centred).eigenvectors[:, -2:]).T
+    return x, y

@@ -52,3 +52,23 @@ def graph(folder, facts=None, entities=None):
 def graph_of(folder, facts):
     """A graph of bare facts, each given as a tuple or as "head relation tail"."""
     return graph(folder, [fact.split() if isinstance(fact, str) else fact for fact in facts], entities=[])
+
+
+def two_graphs(folder, names=True):
+    """Two partial views of one random graph, and their true pairs as ids. The right calls all its ids otherwise.
+
+    The right graph stores one relation backwards. With `names`, it misspells them.
+    """
+    rng = random.Random(0)
+    facts = {(rng.randrange(300), rng.randrange(4), rng.randrange(300)) for _ in range(1800)}
+    words = ["".join(rng.choices("bdklmnprstaeiou", k=9)) for _ in range(300)]
+    ids = [{n: f"L{n}" for n in range(290)}, {n: f"R{n * 7 % 307}" for n in range(10, 300)}]
+    graphs = []
+    for side, own in enumerate(ids):
+        kept = [
+            (own[h], f"r{side}{r}", own[t]) for h, r, t in sorted(facts) if {h, t} <= own.keys() and rng.random() < 0.9
+        ]
+        (part := folder / str(side)).mkdir()
+        entities = [(id_, words[n][side:], "", "") for n, id_ in own.items()] if names else []
+        graphs.append(graph(part, [fact[::-1] if fact[1] == "r13" else fact for fact in kept], entities))
+    return *graphs, [(ids[0][n], ids[1][n]) for n in range(10, 290)]

@@ -67,7 +67,7 @@ def _reply(bench: Bench, question: str, readings: list[Reading]) -> None:
     with left:
         is_predicted = answers[0].probability is not None
         with st.container(horizontal=True, vertical_alignment="center"):
-            count = "The graph holds none, so these are predicted" if is_predicted else f"{len(answers):,} in the graph"
+            count = "none known, so predicted" if is_predicted else f"{len(answers):,} in the graph"
             st.markdown(f"**Answers** · {count}", width="stretch")
             download_menu("answers", lambda: answer_table(graph, question, reading, answers))
         rows = [_row(graph, answer) for answer in answers[:ANSWERS_SHOWN]]

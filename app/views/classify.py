@@ -13,6 +13,7 @@ from app.widgets.pickers import entity_picker, relation_picker
 from app.widgets.progress import progress_bar
 from app.widgets.rows import Row, row_list
 from app.widgets.text import percent, plain
+from app.widgets.views import Pager, choose_view
 from engine.completion.predictor import Predictor
 from engine.completion.questions import classify, triple_of, with_evidence
 from engine.errors import LacunaError
@@ -22,17 +23,13 @@ from engine.graph.readers.triples import PARTS, TripleRows, triple_rows
 
 SOURCES = {"one": "One triple", "rows": "Paste rows", "file": "Upload a file"}
 VERDICTS = ("true", "false", "unknown")
-MOST_ROWS, ROWS_A_PAGE = 50_000, 100
+MOST_ROWS = 50_000
 LONGEST_IN_URL = 1500  # characters of pasted rows
 
 
 def show(bench: Bench) -> None:
     st.caption("Check whether triples are true, and see the evidence.")
-    source = url.get("source") if url.get("source") in SOURCES else "one"
-    st.segmented_control(
-        "Source", SOURCES, format_func=SOURCES.__getitem__, required=True, label_visibility="collapsed",
-        **url.bound("source", source, line=None, verdict=None, page=None),
-    )  # fmt: skip
+    source = choose_view(SOURCES, "source", line=None, verdict=None, page=None)
     rows = {"one": _one_triple, "rows": _pasted_rows, "file": _uploaded_file}[source](bench.graph)
     if rows is None:
         return
@@ -127,14 +124,11 @@ def _many(predictor: Predictor, verdicts: pl.DataFrame) -> None:
                 **url.bound("verdict", wanted, page=None),
             )  # fmt: skip
             download_menu("verdicts", lambda: with_evidence(predictor, verdicts))
-        listed = verdicts.filter(verdict=only) if only else verdicts
-        pages = -(-listed.height // ROWS_A_PAGE)
-        page = min(max(url.integer("page", 1), 1), pages)
-        shown = listed.slice((page - 1) * ROWS_A_PAGE, ROWS_A_PAGE).to_dicts()
+        pager = Pager(verdicts.filter(verdict=only) if only else verdicts)
+        shown = pager.rows
         chosen = next((row for row in shown if str(row["line"]) == url.get("line")), shown[0])
         row_list("Verdicts", list(map(_row, shown)), str(chosen["line"]), lambda line: url.put(line=line), height=440)
-        if pages > 1:
-            st.pagination(pages, **url.bound("page", page, str))
+        pager.show()
     with right, st.container(border=True):
         _verdict(predictor, chosen)
 

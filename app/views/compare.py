@@ -14,6 +14,7 @@ from app.widgets.downloads import download_menu
 from app.widgets.question import asked_part, example_questions, question_form
 from app.widgets.rows import Row, row_list
 from app.widgets.text import percent, plain
+from app.widgets.views import choose_view
 from engine.arrays import int_rows
 from engine.completion import comparison
 from engine.completion.questions import answer_table
@@ -42,15 +43,7 @@ Models = dict[str, Checkpoint]
 
 def show(bench: Bench) -> None:
     st.caption("See which model suits this graph, and where they differ.")
-    view = url.get("view") if url.get("view") in VIEWS else "leaderboard"
-    st.segmented_control(
-        "View",
-        VIEWS,
-        format_func=VIEWS.__getitem__,
-        required=True,
-        label_visibility="collapsed",
-        **url.bound("view", view),
-    )
+    view = choose_view(VIEWS)
     models = resources.workspace.newest_checkpoints(bench.name)
     if not models:
         st.info("Models will be compared here once one is trained.")

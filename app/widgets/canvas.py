@@ -32,7 +32,7 @@ def hidden_node(index: int) -> int:
 class Drawing:
     def __init__(self, graph: Graph, positions: Mapping[int, Position], large: Iterable[int] = ()) -> None:
         self._graph, self._positions = graph, positions
-        self._network = Network(directed=True, cdn_resources="remote")  # its HTML is never made
+        self._network = new_network()
         entities, large = graph.entities, set(large)
         for entity, (x, y) in positions.items():
             if entity >= 0:
@@ -54,7 +54,7 @@ class Drawing:
             between[min(triple.head, triple.tail), max(triple.head, triple.tail)].append(triple)
         for (low, high), facts in between.items():
             names = list(dict.fromkeys(self._graph.relations.name(fact.relation) for fact in facts))
-            label = _relation_label(names[0]) + (f" +{len(names) - 1}" if names[1:] else "")
+            label = relation_label(names[0]) + (f" +{len(names) - 1}" if names[1:] else "")
             ends = {
                 "to": any(fact.tail == high for fact in facts),
                 "from": any(fact.head == high != low for fact in facts),
@@ -71,7 +71,7 @@ class Drawing:
     def add_prediction(self, triple: Triple, probability: float | None = None) -> None:
         """Drawn dashed, and bent where the two entities are joined already."""
         is_joined = any({edge["from"], edge["to"]} == {triple.head, triple.tail} for edge in self._network.edges)
-        label = _relation_label(self._graph.relations.name(triple.relation))
+        label = relation_label(self._graph.relations.name(triple.relation))
         self._network.add_edge(
             triple.head,
             triple.tail,
@@ -98,25 +98,12 @@ class Drawing:
                 y=y,
             )
             ends = (group.entity, node) if group.relation < count else (node, group.entity)
-            self._network.add_edge(*ends, label=_relation_label(relation), color=FACT)
+            self._network.add_edge(*ends, label=relation_label(relation), color=FACT)
 
     def show(
         self, label: str, height: int, selected: int | None = None, on_click: Callable[[int], None] | None = None
     ) -> None:
-        key = f"canvas:{label}"
-        nodes, edges, *_ = self._network.get_network_data()
-        component("canvas")(
-            key=key,
-            data={
-                "label": label,
-                "nodes": nodes,
-                "edges": edges,
-                "height": height,
-                "selected": selected,
-                "zoom": bool(on_click),
-            },
-            on_clicked_change=lambda: on_click and on_click(int(st.session_state[key].clicked["node"])),
-        )
+        show_network(self._network, label, height, selected, on_click)
 
     def show_legend(self) -> None:
         types = {self._graph.entities.main_types[node] for node in self._positions if node >= 0}
@@ -129,10 +116,37 @@ class Drawing:
         st.html(f'<div class="lacuna-legend">{"".join(keys)}</div>')
 
 
+def new_network() -> Network:
+    return Network(directed=True, cdn_resources="remote")  # its HTML is never made
+
+
+def show_network(
+    network: Network,
+    label: str,
+    height: int,
+    selected: int | None = None,
+    on_click: Callable[[int], None] | None = None,
+) -> None:
+    key = f"canvas:{label}"
+    nodes, edges, *_ = network.get_network_data()
+    component("canvas")(
+        key=key,
+        data={
+            "label": label,
+            "nodes": nodes,
+            "edges": edges,
+            "height": height,
+            "selected": selected,
+            "zoom": bool(on_click),
+        },
+        on_clicked_change=lambda: on_click and on_click(int(st.session_state[key].clicked["node"])),
+    )
+
+
 def _wrapped(text: str, width: int) -> str:
     return textwrap.fill(text if len(text) <= 2 * width else text[: 2 * width - 1] + "…", width)
 
 
-def _relation_label(name: str) -> str:
+def relation_label(name: str) -> str:
     """A long name keeps its end, which is where path-like names differ."""
     return name if len(name) <= 28 else "…" + name[-26:]

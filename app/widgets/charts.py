@@ -73,3 +73,23 @@ def entity_map(table: pl.DataFrame, colours: Mapping[str, str]) -> go.Figure:
             hovertext=[literal(name, 80) for name in own["name"]], hoverinfo="text",
         )  # fmt: skip
     return figure.update_xaxes(visible=False).update_yaxes(visible=False)
+
+
+def pair_map(table: pl.DataFrame) -> go.Figure:
+    """Both graphs' entities, and a line for each value of `pair`."""
+    ends = table.drop_nulls("pair").group_by("pair", maintain_order=True).agg("x", "y")
+    x, y = ([value for line in ends[axis].to_list() for value in (*line, None)] for axis in "xy")
+    figure = go.Figure(go.Scatter(x=x, y=y, mode="lines", name="partners", line={"color": "#98a2ad", "width": 1}))
+    styles = {"color": "#4e79a7", "size": 9, "symbol": "circle-open"}, {"color": "#e8830c", "size": 5}
+    for ((graph,), own), marker in zip(table.group_by("graph", maintain_order=True), styles, strict=False):
+        names = [literal(name, 80) for name in own["name"]]
+        figure.add_scatter(
+            x=own["x"],
+            y=own["y"],
+            name=literal(graph),
+            mode="markers",
+            marker=marker,
+            hovertext=names,
+            hoverinfo="text",
+        )
+    return figure.update_xaxes(visible=False).update_yaxes(visible=False)

@@ -72,6 +72,14 @@ export default function ({ parentElement, data, setStateValue, setTriggerValue }
     }
   };
 
+  // It stays on the document, so it must do nothing once its box has left the page.
+  root.onShortcut ??= (event) => {
+    if (event.key !== data.shortcut || !root.isConnected || event.target.matches("input, textarea")) return;
+    event.preventDefault();
+    input.focus();
+  };
+  if (data.shortcut) document.addEventListener("keydown", root.onShortcut);
+
   if (!root.typing && document.activeElement !== input) input.value = data.chosen;
   draw();
   if (root.pickWhenCurrent && isCurrent()) {

@@ -14,9 +14,9 @@ from engine.arrays import Floats
 from engine.graph.graph import Graph
 
 
-def entity_picker(graph: Graph, label: str, name: str, **also: None) -> int | None:
-    """The entity under `name` in the URL. Picking one removes `also` from there."""
-    _search_box(graph, label, name, also)
+def entity_picker(graph: Graph, label: str, name: str, shortcut: str = "", /, **also: None) -> int | None:
+    """The entity under `name` in the URL. Picking one removes `also` from there. The key `shortcut` leads here."""
+    _search_box(graph, label, name, shortcut, also)
     chosen = url.number(name, graph.entities)
     if chosen is None and url.get(name):
         plain(f"The link names the id “{url.get(name)}”, which this graph lacks.", "lacuna-quiet")
@@ -24,7 +24,7 @@ def entity_picker(graph: Graph, label: str, name: str, **also: None) -> int | No
 
 
 @st.fragment
-def _search_box(graph: Graph, label: str, name: str, also: dict[str, None]) -> None:
+def _search_box(graph: Graph, label: str, name: str, shortcut: str, also: dict[str, None]) -> None:
     """The search runs on the server, so that only the matches reach the browser."""
     key, chosen = f"picker:{name}", url.number(name, graph.entities)
     text = (st.session_state.get(key) or {}).get("text") or ""
@@ -35,6 +35,7 @@ def _search_box(graph: Graph, label: str, name: str, also: dict[str, None]) -> N
             "placeholder": "Search by name, alias or id",
             "chosen": "" if chosen is None else graph.entities.name(chosen),
             "searched": text,
+            "shortcut": shortcut,
             "rows": list(map(asdict, _matches(graph, text))),
         },
         on_text_change=lambda: None,

@@ -14,7 +14,7 @@ from engine.workspace.checkpoints import Checkpoint
 
 
 def choose_bench() -> Bench:
-    name = _choose_graph()
+    name = choose_graph()
     folder = workspace.graph_folder(name)
     graph = resources.graph_in(folder)
     st.sidebar.caption(graph.summary)
@@ -27,7 +27,7 @@ def choose_bench() -> Bench:
     return Bench(name, folder, graph, checkpoint)
 
 
-def _choose_graph() -> str:
+def choose_graph() -> str:
     if not url.get("graph"):
         url.put(graph=resources.default_graph_name())
     names, name = workspace.graph_names(), url.get("graph")

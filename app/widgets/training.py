@@ -1,5 +1,7 @@
 """The state of a graph's training: progress, failure, or what there is to gain from a run."""
 
+from collections.abc import Callable
+
 import streamlit as st
 
 from app.bench import Bench
@@ -19,7 +21,9 @@ WAITING = (
 def training_status(bench: Bench) -> None:
     job, checkpoint = latest_job(workspace), bench.checkpoint
     if job and job.is_active and job.graph == bench.name:
-        _progress(bench.name, len(workspace.checkpoints(bench.name)))
+        seen = len(workspace.checkpoints(bench.name))
+        note = "You can ask already; answers improve as each part finishes." if seen else ""
+        job_progress("Training the model", note, lambda: len(workspace.checkpoints(bench.name)) != seen)
     elif job and job.is_active and checkpoint is None:
         st.info(escape(f"This graph has no model yet. It can be trained once “{job.graph}” has finished."))
     elif job and job.state == "failed" and job.graph == bench.name and not _is_trained_since(bench, job.started):
@@ -51,12 +55,11 @@ def _offer(bench: Bench, message: str, action: str, detail: str = "") -> None:
 
 
 @st.fragment(run_every=0.7)
-def _progress(name: str, checkpoints_seen: int) -> None:
-    """The page is drawn again whenever a better model has become available."""
+def job_progress(title: str, note: str = "", has_news: Callable[[], bool] = lambda: False) -> None:
+    """The page is drawn again when the job ends, or has news such as a better model."""
     job = latest_job(workspace)
-    if not (job and job.is_active) or len(workspace.checkpoints(name)) != checkpoints_seen:
+    if not (job and job.is_active) or has_news():
         st.rerun()
     step = job.step
-    note = "You can ask already; answers improve as each part finishes." if checkpoints_seen else ""
-    text = f"Training the model · {step.label}{', ' + step.time_left if step.time_left else ''}. {note}"
+    text = f"{title} · {step.label}{', ' + step.time_left if step.time_left else ''}. {note}"
     st.progress(step.done / step.total, escape(text))

@@ -15,11 +15,11 @@ from engine.alignment.known import NOBODY, Known, among
 from engine.alignment.matching import odds_of, shares, vacancies
 from engine.alignment.signals.names import Names
 from engine.alignment.signals.surroundings import Surroundings
-from engine.alignment.weighing import Features, Weights, fit_scale, fit_weights, weighed
+from engine.alignment.weighing import Features, Weights, fit_line, fit_weights, stretched, weighed
 from engine.arrays import Floats, Ints, sample
 from engine.graph.graph import Graph
 
-FEWEST_HELD_BACK, MOST_HELD_BACK, HELD_BACK_SHARE = 40, 1000, 0.25
+FEWEST_TO_FIT, MOST_HELD_BACK, HELD_BACK_SHARE = 40, 1000, 0.25
 FEWEST_DECOYS = 30
 TOLERANCE, FURTHER_BAR = 1.0, 3.0  # in log-odds: how far a further partner may trail the best, and what it needs
 
@@ -71,10 +71,12 @@ class Aligner(ABC):
         return Surroundings(*self.pairing.graphs).places(alignment.pairs)
 
 
+def has_seeds_to_fit(known: Known) -> bool:
+    return HELD_BACK_SHARE * len(known.same) >= FEWEST_TO_FIT
+
+
 def held_back(known: Known) -> tuple[Known, Ints]:
-    """Too few seeds say little about the weights, and are all needed to start from."""
-    is_enough = HELD_BACK_SHARE * len(known.same) >= FEWEST_HELD_BACK
-    return known.holding_back(HELD_BACK_SHARE * is_enough, MOST_HELD_BACK)
+    return known.holding_back(HELD_BACK_SHARE, MOST_HELD_BACK)
 
 
 class Contest:
@@ -86,17 +88,31 @@ class Contest:
         self._is_allowed = (candidates != NOBODY) & ~among(known.different, candidates)
         self._is_open = self._is_allowed & ~known.excludes(candidates, pairing.counts[1])
 
-    def fitted(self, seeds: Ints, current: Weights, prior: Weights) -> Weights:
-        """Better weights, from held-back seeds, or else from the pairs that are confident under `current`."""
+    def fitted(self, seeds: Ints, current: Weights, prior: Weights, features: Features | None = None) -> Weights:
+        """Better weights, from held-back seeds. The other entities compete under `current`."""
         _, probabilities, free = self._solve(current)
-        if not len(seeds):
-            return self._scaled(probabilities, free, prior)
         rows, matched = seeds[:, 0], probabilities.sum(axis=1)
         others = ~self._settled[0] & ~np.isin(np.arange(len(matched)), rows)
         paired = (matched[others].sum() + 1) / (others.sum() * matched[rows].mean() + 1)
-        features = {name: values[rows] for name, values in self._features.items()}
+        own = {name: values[rows] for name, values in (features or self._features).items()}
         is_partner = among(seeds, self._candidates)[rows]
-        return fit_weights(features, is_partner, free[rows], float(np.clip(paired, 0.2, 0.95)), prior)
+        return fit_weights(own, is_partner, free[rows], float(np.clip(paired, 0.2, 0.95)), prior)
+
+    def scaled(self, seeds: Ints, prior: Weights) -> Weights:
+        """The prior stretched and shifted: to fit a few held-back seeds, or else by decoys of the confident pairs."""
+        scores, probabilities, free = self._solve(prior)
+        if len(seeds):
+            line = self.fitted(seeds, prior, {"score": 1, "bias": 0}, {"score": scores})
+            return stretched(prior, line["score"], line["bias"])
+        is_sure = probabilities >= CONFIDENT
+        decoys, real = (sample(np.flatnonzero(rows), 4000) for rows in (is_sure.any(axis=1), ~self._settled[0]))
+        if len(decoys) < FEWEST_DECOYS:
+            return prior
+        # A matched entity's rivals are seldom free. They count as being free as often as any entity is.
+        unclaimed = max(1 - (probabilities.sum() + self._settled[1].sum()) / len(self._settled[1]), 0.02)
+        real_best = logsumexp(scores[real], axis=1, b=free[real])
+        decoy_best = logsumexp(scores[decoys], axis=1, b=(self._is_allowed & ~is_sure)[decoys] * unclaimed)
+        return stretched(prior, *fit_line(real_best.clip(-30), decoy_best.clip(-30)))
 
     def outcome(
         self,
@@ -129,21 +145,6 @@ class Contest:
         odds = odds_of(scores) * self._is_open
         free = vacancies(self._candidates, odds, self._pairing.counts[1]) * self._is_open
         return scores, shares(odds * free).astype(np.float32), free
-
-    def _scaled(self, probabilities: Floats, free: Floats, prior: Weights) -> Weights:
-        """A decoy's rivals count as being free as often as any entity is: those of a matched entity seldom are."""
-        is_sure = probabilities >= CONFIDENT
-        decoys, real = (sample(np.flatnonzero(rows), 4000) for rows in (is_sure.any(axis=1), ~self._settled[0]))
-        if len(decoys) < FEWEST_DECOYS:
-            return prior
-        scores = weighed(self._features, prior)
-        unclaimed = max(1 - (probabilities.sum() + self._settled[1].sum()) / len(self._settled[1]), 0.02)
-        rivals = (self._is_allowed & ~is_sure)[decoys] * unclaimed
-        real_best, decoy_best = (
-            logsumexp(scores[rows], axis=1, b=counts).clip(-30)
-            for rows, counts in ((real, free[real]), (decoys, rivals))
-        )
-        return fit_scale(real_best, decoy_best, prior)
 
     def _may_be_further_partner(self) -> np.ndarray:
         alone = self._known.alone

@@ -10,6 +10,8 @@ from engine.alignment.alignment import Alignment
 from engine.alignment.known import NOBODY, partners_in
 from engine.graph.graph import Graph
 
+POSSIBLE = 0.1  # the probability from which two neighbours are shown as perhaps the same
+
 
 class Link(NamedTuple):
     relation: int  # perhaps an inverse
@@ -19,20 +21,21 @@ class Link(NamedTuple):
 
 @dataclass(frozen=True)
 class Explanation:
-    shared: list[tuple[Link, Link]]  # neighbours that are paired with each other, the most telling first
+    shared: list[tuple[Link, Link]]  # neighbours that are or may be the same, the most telling first
     unshared: tuple[list[Link], list[Link]]  # each side's others
     attributes: list[tuple[str, str, str]]  # a value that both have, after its key on each side
     reasons: dict[str, float]  # what each kind of evidence adds to the log-odds; empty if the aligner cannot say
 
 
 def explain(pairing: Pairing, alignment: Alignment, left: int, right: int) -> Explanation:
-    pairs = alignment.pairs
-    partners = [partners_in(pairs, side, count) for side, count in enumerate(pairing.counts)]
-    own, other = (_links(*given) for given in zip(pairing.graphs, (left, right), partners, strict=True))
+    sure = [partners_in(alignment.pairs, side, count) for side, count in enumerate(pairing.counts)]
+    own, other = (_links(*given) for given in zip(pairing.graphs, (left, right), sure, strict=True))
+    possible = np.where(alignment.probabilities[:, 0] >= POSSIBLE, alignment.candidates[:, 0], NOBODY)
     shared = [
         (own.pop(neighbour), other.pop(partner))
+        for partners in (sure[0], possible)
         for neighbour in list(own)
-        if (partner := int(partners[0][neighbour])) in other
+        if (partner := int(partners[neighbour])) in other
     ]
     values = [
         {item["value"].lower(): item for item in graph.entities.table["attributes"][entity]}

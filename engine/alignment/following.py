@@ -3,12 +3,16 @@
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from engine.alignment.aligner import Aligner
 from engine.alignment.alignment import Alignment
 from engine.alignment.decisions import known_from
 from engine.progress import Step, reported_to
+from engine.text.encoder import EncoderUnavailable
 from engine.workspace.decisions import DecisionLog
+
+REGROWTH = 1.5  # with this many times the seeds, it starts afresh, to fit its weights again
 
 
 @dataclass(frozen=True)
@@ -25,12 +29,13 @@ class Follower:
         self.latest: Snapshot | None = None
         self.step: Step | None = None
         self.error: Exception | None = None
-        self.is_preparing = True
+        self.is_preparing, self.waiting = True, ""  # `waiting` says why a later aligner could not be had
         self._log, self._lock = log, threading.Lock()
         self._aligner: Aligner | None = None
         self._worker: threading.Thread | None = None
         self._attempted: tuple[Aligner | None, int] = None, 0
-        threading.Thread(target=self._guarded, args=[lambda: self._prepare(makers)], daemon=True).start()
+        self._seeds_at_start = 0
+        threading.Thread(target=self._prepare, args=[makers], daemon=True).start()
 
     @property
     def is_busy(self) -> bool:
@@ -47,14 +52,15 @@ class Follower:
         return self._aligner, self._log.standing().version
 
     def _prepare(self, makers: tuple[Callable[[], Aligner | None], ...]) -> None:
-        try:
-            for make in makers:
-                self._aligner = make() or self._aligner
-                self.catch_up()
-                if (worker := self._worker) and make is not makers[-1]:
-                    worker.join()
-        finally:
-            self.is_preparing = False
+        for make in makers:
+            self._guarded(partial(self._take_up, make))
+        self.is_preparing = False
+
+    def _take_up(self, make: Callable[[], Aligner | None]) -> None:
+        self._aligner = make() or self._aligner
+        self.catch_up()
+        if worker := self._worker:
+            worker.join()
 
     def _work(self) -> None:
         try:
@@ -69,14 +75,20 @@ class Follower:
         assert aligner
         self._attempted = aligner, standing.version
         earlier = self.latest.alignment if self.latest and self.latest.aligner is aligner else None
-        for alignment in aligner.refine(known_from(standing.decisions, *aligner.pairing.graphs), earlier):
-            self.latest, self.error = Snapshot(aligner, alignment, standing.version), None
-            if self._attempted != self._wanted():
-                return
+        known = known_from(standing.decisions, *aligner.pairing.graphs)
+        is_outgrown = len(known.same) > REGROWTH * self._seeds_at_start + 10
+        for start in (earlier, None) if earlier and is_outgrown else (earlier,):
+            self._seeds_at_start = self._seeds_at_start if start else len(known.same)
+            for alignment in aligner.refine(known, start):
+                self.latest, self.error = Snapshot(aligner, alignment, standing.version), None
+                if self._attempted != self._wanted():
+                    return
 
     def _guarded(self, work: Callable[[], None]) -> None:
         try:
             with reported_to(lambda step: setattr(self, "step", step)):
                 work()
+        except EncoderUnavailable as error:
+            self.waiting = str(error)
         except Exception as error:  # raised again by whoever shows the alignment
             self.error = error

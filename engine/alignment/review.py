@@ -20,18 +20,18 @@ def worth_asking(pairing: Pairing, alignment: Alignment) -> Floats:
     """For each left entity: how unsure its match is, times how much its unsure neighbours lean on it."""
     best, facts = alignment.probabilities[:, 0].clip(0, 1), pairing.left.facts
     unsure = (1 - best) * ~alignment.known.settled(0, len(best))
-    leaning = unsure * np.sqrt(best + 0.1) / np.maximum(facts.degrees, 1)
+    leaning = unsure / np.sqrt(np.maximum(facts.degrees, 1))
     reach = np.bincount(facts.sources, leaning[facts.targets], len(best))
-    return unsure * np.sqrt(best + 0.02) * (0.5 + reach)
+    return unsure * (0.3 + reach) * (best + 0.02) ** 0.25  # a hopeless candidate leaves the person to search
 
 
 def queue(pairing: Pairing, alignment: Alignment, known: Known, skipped: Ints) -> Ints:
     """Pairs to review, the most instructive first. `known` may be newer than the alignment.
 
-    Skipped pairs' left entities come last, in the order given.
+    Each rejection puts an entity further back. Skipped ones come last, in the order given.
     """
     is_open = alignment.is_open & ~known.excludes(alignment.candidates, pairing.counts[1])
-    worth = worth_asking(pairing, alignment)
+    worth = worth_asking(pairing, alignment) * 0.3 ** np.bincount(known.different[:, 0], minlength=len(is_open))
     worth[skipped[:, 0]] = -1 - np.arange(len(skipped))
     lefts = np.flatnonzero(is_open.any(axis=1))
     lefts = lefts[np.argsort(-worth[lefts], kind="stable")]

@@ -6,7 +6,8 @@ import polars as pl
 from engine.alignment.aligner import Pairing
 from engine.alignment.alignment import Alignment
 from engine.alignment.decisions import Standing
-from engine.arrays import Ints
+from engine.alignment.relations import agreeing_relations
+from engine.arrays import Floats, Ints, principal_plane
 from engine.graph.search import folded
 
 HISTORY = pl.Schema({
@@ -37,6 +38,30 @@ def candidate_table(pairing: Pairing, alignment: Alignment, top: int) -> pl.Data
         known=np.arange(len(seeds) + len(cells[0])) < len(seeds),
     )
     return table.sort("left", maintain_order=True).with_columns(rank=pl.int_range(1, pl.len() + 1).over("left"))
+
+
+def relation_table(pairing: Pairing, pairs: Ints) -> pl.DataFrame:
+    """The relations that are aligned."""
+    table = agreeing_relations(pairing, pairs).filter("is_aligned").drop("is_aligned")
+    sides = list(zip(("left", "right"), (graph.relations for graph in pairing.graphs), strict=True))
+    ids = {side: catalog.ids.gather(table[side]) for side, catalog in sides}
+    return table.with_columns(**ids, **{f"{side}_name": catalog.names.gather(table[side]) for side, catalog in sides})
+
+
+def map_table(
+    pairing: Pairing, names: tuple[str, str], pairs: Ints, vectors: tuple[Floats, Floats], most: int = 600
+) -> pl.DataFrame:
+    """Each graph's best-connected entities and their partners, on one plane. Partners share a value of `pair`."""
+    best = [np.argsort(-graph.facts.degrees, kind="stable")[:most] for graph in pairing.graphs]
+    pairs = pairs[np.isin(pairs[:, 0], best[0]) | np.isin(pairs[:, 1], best[1])]
+    parts, rows = [], []
+    for side, graph in enumerate(pairing.graphs):
+        chosen = np.concatenate([pairs[:, side], np.setdiff1d(best[side], pairs[:, side])])
+        pair = pl.when(pl.int_range(pl.len()) < len(pairs)).then(pl.int_range(pl.len()))
+        parts.append(graph.entities.table[chosen].select(pl.lit(names[side]).alias("graph"), "id", "name", pair=pair))
+        rows.append(vectors[side][chosen])
+    x, y = principal_plane(np.concatenate(rows))
+    return pl.concat(parts).with_columns(x=x, y=y)
 
 
 def history_table(pairing: Pairing, standing: Standing) -> pl.DataFrame:

@@ -13,6 +13,7 @@ from engine.arrays import Bools, Floats
 Features = Mapping[str, Floats]  # each is left entities by candidates
 Weights = Mapping[str, float]  # by feature, and for "bias"
 PULL = 0.3  # towards the prior
+LEAST = {"score": 0.45}  # a few unlucky seeds must not flatten the prior until it ranks nothing
 
 
 def prior_of(evidence: Mapping[str, Weights], bias: float) -> Weights:
@@ -45,13 +46,13 @@ def fit_weights(features: Features, is_partner: Bools, free: Floats, paired: flo
         slopes = paired * (odds / whole - is_partner) + (1 - paired) * rivals / without
         return cost + PULL * drift @ drift / 2, np.tensordot(slopes, inputs, 2) + PULL * drift
 
-    signs = [(0, None) if weight > 0 else (None, 0) for weight in centre[:-1]] + [(None, None)]
+    signs = [(LEAST.get(name, 0), None) if prior[name] > 0 else (None, 0) for name in features] + [(None, None)]
     fitted = optimize.minimize(loss, centre, jac=True, method="L-BFGS-B", bounds=signs, options={"maxiter": 60})
     return {**prior, **dict(zip(names, fitted.x.tolist(), strict=True))}
 
 
-def fit_scale(real: Floats, decoys: Floats, prior: Weights) -> Weights:
-    """Without seeds: stretch and shift the prior's scores, from each entity's and each decoy's best.
+def fit_line(real: Floats, decoys: Floats) -> tuple[float, float]:
+    """Without seeds: a slope and a shift for the scores, from each entity's and each decoy's best.
 
     Real entities outnumber decoys at a score by a constant, for those without a partner, plus a term that
     grows with the score, for those with one. The ratio of the two is the odds of a match.
@@ -65,4 +66,8 @@ def fit_scale(real: Floats, decoys: Floats, prior: Weights) -> Weights:
         return (np.logaddexp(0, logits) - is_real * logits).sum() + np.array([20, 0.2, 2]) @ (values - start) ** 2
 
     slope, shift, _ = optimize.minimize(loss, start, bounds=[(0.3, 1.5), (None, None), (-4, 0)]).x.tolist()
-    return {name: slope * weight + shift * (name == "bias") for name, weight in prior.items()}
+    return slope, shift
+
+
+def stretched(weights: Weights, slope: float, shift: float) -> Weights:
+    return {name: slope * weight + shift * (name == "bias") for name, weight in weights.items()}

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from engine.arrays import Floats, int_rows
+from engine.arrays import Floats, int_rows, principal_plane
 from engine.completion.predictor import ASKED, Predictor
 from engine.graph.facts import inverse
 from engine.graph.graph import Graph, Triple
@@ -46,8 +46,7 @@ def similar_entities(graph: Graph, vectors: Floats | None, entity: int, most: in
 def embedding_map(graph: Graph, vectors: Floats, most: int = 2500) -> pl.DataFrame:
     """The best-connected entities along their vectors' first two principal axes."""
     chosen = np.argsort(-graph.facts.degrees, kind="stable")[:most]
-    centred = vectors[chosen] - vectors[chosen].mean(axis=0)
-    y, x = (centred @ np.linalg.eigh(centred.T @ centred).eigenvectors[:, -2:]).T
+    x, y = principal_plane(vectors[chosen])
     return (
         graph.entities.table[chosen].select("id", "name").with_columns(type=graph.entities.main_types[chosen], x=x, y=y)
     )

@@ -132,3 +132,24 @@ def test_questions_are_asked_and_taught(run, tmp_path):
     code, _, errors = run("ask g --questions q.txt --out a.tsv")
     assert (code, [row["answer"] for row in records(tmp_path / "a.tsv")]) == (0, ["tom"]) and "line 2" in errors
     assert run("ask g")[0] == run("teach g q.txt")[0] == run("ask g what does bob own --model kgt5")[0] == 2
+
+
+def test_two_graphs_are_aligned_given_seeds_and_merged(run, tmp_path):
+    *_, pairs = planted.two_graphs(tmp_path)
+    run("import a 0")
+    run("import b 1")
+    planted.write_rows(tmp_path / "seeds.tsv", [*pairs[:40], ("L0", "nobody")])
+    code, _, errors = run("align a b --seeds seeds.tsv --no-names --top 2 --out o.tsv")
+    rows = records(tmp_path / "o.tsv")
+    assert code == 0 and "line 41" in errors and list(rows[0])[:5] == ["left", "right", "rank", "probability", "match"]
+    assert len({(row["left"], row["right"]) for row in rows if row["match"] == "true"} ^ set(pairs)) < 10
+    assert run("align a b --no-names")[0] == run("align a a")[0] == run("align a b --model magic")[0] == 2
+
+    assert "Added 40 decisions" in run("seeds a b seeds.tsv")[1]
+    (tmp_path / "some.txt").write_text("left\nL100\n")
+    run("align a b --no-names --candidates some.txt --out m.nt")
+    assert len((tmp_path / "m.nt").read_text().splitlines()) == 41
+    assert "beside 40 seeds" in run("propagate b a", command=train_command.main)[1]
+    assert "Trained mtranse" in run("mtranse a b --most-steps 2", command=train_command.main)[1]
+    run("merge a b --entities e.csv --out f.csv")
+    assert "300 entities, 4 relations" in run("import both f.csv --entities e.csv")[1]

@@ -31,6 +31,8 @@ class Embedded(Aligner):
     def fitted(self, known: Known, seeds: Ints) -> Weights:
         """Weights for probabilities, from seeds that the vectors have not been trained on."""
         contest = self._contest(known, self._search(known))
+        if not len(seeds):
+            return contest.scaled(seeds, PRIOR)
         return contest.fitted(seeds, contest.fitted(seeds, PRIOR, PRIOR), PRIOR)
 
     def vectors(self, alignment: Alignment) -> tuple[Floats, Floats]:

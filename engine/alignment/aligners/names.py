@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from engine.alignment.aligner import Aligner, Contest, Pairing, held_back
+from engine.alignment.aligner import Aligner, Contest, Pairing, has_seeds_to_fit, held_back
 from engine.alignment.alignment import Alignment
 from engine.alignment.known import Known, distinct
 from engine.alignment.weighing import Weights, prior_of
@@ -26,11 +26,15 @@ class ByNames(Aligner):
         self._features = {name: values for name, values in found.items() if name in PRIOR}
 
     def refine(self, known: Known, earlier: Alignment | None = None) -> Iterator[Alignment]:
+        contest = self._contest(known)
         if earlier:
             weights, checked_on = earlier.weights, earlier.checked_on
-        else:
+        elif has_seeds_to_fit(known):
             rest, seeds = held_back(known)
-            weights = Contest(self.pairing, rest, self._candidates, self._features).fitted(seeds, PRIOR, PRIOR)
-            checked_on = len(seeds)
-        contest = Contest(self.pairing, known, self._candidates, self._features)
+            weights, checked_on = self._contest(rest).fitted(seeds, PRIOR, PRIOR), len(seeds)
+        else:
+            weights, checked_on = contest.scaled(known.same[:0], PRIOR), 0
         yield contest.outcome(weights, checked_on, by_score=True, groups=EVIDENCE)
+
+    def _contest(self, known: Known) -> Contest:
+        return Contest(self.pairing, known, self._candidates, self._features)

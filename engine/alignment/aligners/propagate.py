@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from engine.alignment.aligner import Aligner, Contest, Pairing, held_back
+from engine.alignment.aligner import Aligner, Contest, Pairing, has_seeds_to_fit, held_back
 from engine.alignment.aligners import names
 from engine.alignment.alignment import Alignment
 from engine.alignment.known import NOBODY, Known, distinct
@@ -43,7 +43,7 @@ class Propagate(Aligner):
 
     def refine(self, known: Known, earlier: Alignment | None = None) -> Iterator[Alignment]:
         if not len(known.same) and not self.pairing.names:
-            raise LacunaError("There are neither seeds nor names to start from. Give some pairs that are the same.")
+            raise LacunaError("There are neither seeds nor names to start from. Import some pairs that are the same.")
         if earlier is None or not len(earlier.pairs):
             earlier = self._first(known)
         for _ in range(MOST_ROUNDS):
@@ -57,20 +57,20 @@ class Propagate(Aligner):
     def _first(self, known: Known) -> Alignment:
         """Spread from most of the seeds, while the weights follow what finds the others.
 
-        Without seeds to spare, the weights are scaled only at the end: early on, caution would stop the spread.
+        With few seeds, the prior is scaled only at the end: early on, caution would stop the spread.
         """
-        known, seeds = held_back(known)
+        is_fitted = has_seeds_to_fit(known)
+        known, seeds = held_back(known) if is_fitted or not self.pairing.names else (known, known.same[:0])
         earlier, weights = None, PRIOR
         for number in range(1, MOST_ROUNDS + 1):
             announce(f"Aligning, round {number}")
             contest = self._contest(known, earlier)
-            if len(seeds):
-                weights = contest.fitted(seeds, weights, PRIOR)
+            weights = contest.fitted(seeds, weights, PRIOR) if is_fitted else weights
             latest = contest.outcome(weights, len(seeds))
             if earlier and _has_settled(earlier, latest, 3 * SETTLED):
                 break
             earlier = latest
-        return latest if len(seeds) else contest.outcome(contest.fitted(seeds, weights, PRIOR), 0)
+        return latest if is_fitted else contest.outcome(contest.scaled(seeds, PRIOR), len(seeds))
 
     def _contest(self, known: Known, earlier: Alignment | None) -> Contest:
         beliefs = self._beliefs(known, earlier)

@@ -1,0 +1,205 @@
+"""The desk at which pairs are decided, one at a time. The URL holds the pair, so it never changes unasked."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import streamlit as st
+
+from app import url
+from app.pair_bench import PairBench
+from app.resources import workspace
+from app.views.aligning.records import described
+from app.widgets.pair_evidence import show_entities, show_reasons
+from app.widgets.pickers import entity_picker
+from app.widgets.text import escape, percent, plain
+from engine.alignment import review
+from engine.alignment.alignment import CONFIDENT, Alignment
+from engine.alignment.curation import decide
+from engine.alignment.decisions import (
+    ALONE,
+    AUDIT,
+    DIFFERENT,
+    REVIEW,
+    SAME,
+    SKIPPED,
+    Conflict,
+    Decision,
+    Held,
+    numbered,
+)
+from engine.alignment.following import Snapshot
+from engine.errors import LacunaError
+from engine.wording import counted
+
+CANDIDATES_SHOWN = 5
+ACTIONS = {SAME: ("Same", "Y"), DIFFERENT: ("Different", "N"), ALONE: ("Has no partner", "X"), SKIPPED: ("Skip", "S")}
+PAST_TENSE = {SAME: "Accepted", DIFFERENT: "Rejected", ALONE: "No partner for", SKIPPED: "Skipped"}
+
+
+@dataclass
+class Sitting:
+    """One visitor's work on two graphs."""
+
+    made: list[tuple[int, Decision]] = field(default_factory=list)  # their steps, for undo
+    before: Alignment | None = None  # as it was at their last step
+    moves_on: bool = False
+    contested: tuple[Sequence[Decision], str, Sequence[Held]] | None = (
+        None  # a step, its origin, and what it is against
+    )
+    error: str = ""
+
+
+class Desk:
+    def __init__(self, bench: PairBench, snapshot: Snapshot, is_audit: bool) -> None:
+        self._bench, self._snapshot, self._alignment, self._is_audit = bench, snapshot, snapshot.alignment, is_audit
+        self._left, self._right = (graph.entities for graph in bench.pairing.graphs)
+        self._sitting: Sitting = st.session_state.setdefault(f"sitting:{bench.names}", Sitting())
+
+    def show(self) -> None:
+        pair = self._pair()
+        st.caption(self._audit_line() if self._is_audit else self._progress_line())
+        if pair is None:
+            st.success("There is nothing left to decide here.")
+            self._undo_button()
+            return
+        with st.container(border=True):
+            show_entities(self._bench.pairing, self._bench.names, pair)
+            with st.container(horizontal=True, vertical_alignment="center"):
+                if self._sitting.contested:
+                    self._conflict(*self._sitting.contested)
+                else:
+                    self._actions(pair)
+        plain(self._sitting.error or self._news(), "lacuna-warning" if self._sitting.error else "lacuna-news")
+        left, right = st.columns([3, 8], gap="medium")
+        with left:
+            self._candidates(pair)
+        with right:
+            show_reasons(self._bench.pairing, self._alignment, pair)
+
+    def _pair(self) -> tuple[int, int] | None:
+        left, right = url.number("left", self._left), url.number("right", self._right)
+        if left is not None and right is not None and not self._sitting.moves_on:
+            return left, right
+        bench, self._sitting.moves_on, self._sitting.contested = self._bench, False, None
+        skipped = numbered(
+            sorted(bench.standing.skipped, key=bench.standing.skipped.__getitem__), *bench.pairing.graphs
+        )
+        given = bench.pairing, self._alignment, bench.known, skipped
+        pairs = review.audit_queue(*given, bench.kind) if self._is_audit else review.queue(*given)
+        ids = (self._left.id(pairs[0, 0]), self._right.id(pairs[0, 1])) if len(pairs) else ("", "")
+        url.put(left=ids[0], right=ids[1], drawn=ids[1] * self._is_audit)
+        return (int(pairs[0, 0]), int(pairs[0, 1])) if len(pairs) else None
+
+    def _progress_line(self) -> str:
+        proposed = review.open_proposals(self._alignment, self._bench.known, len(self._right))[1]
+        return (
+            f"{counted(len(self._bench.known.same), 'seed')} · {len(proposed):,} proposed, "
+            f"{(proposed >= CONFIDENT).sum():,} of them confident · "
+            "Each pair is chosen for how much your answer would teach, so many are hard or wrong."
+        )
+
+    def _audit_line(self) -> str:
+        audit = review.Audit.of(self._bench.standing, self._bench.kind)
+        if not audit.judged:
+            return "These proposals are drawn at random. Judge some thirty to learn how many of the rest are right."
+        low, high = audit.interval
+        return (
+            f"{audit.right} of {counted(audit.judged, 'random proposal')} were right. So **about "
+            f"{audit.right / audit.judged:.0%} of the rest are**, and with 95% confidence {low:.0%} to {high:.0%}. "
+            "Stop once the lower figure is enough for you."
+        )
+
+    def _actions(self, pair: tuple[int, int]) -> None:
+        """A button's key holds its pair, so a key press that comes too late decides nothing."""
+        ids, chance = (self._left.id(pair[0]), self._right.id(pair[1])), self._alignment.probability_of(*pair)
+        for verdict, (label, key) in ACTIONS.items():
+            decision = Decision(verdict, ids[0], "" if verdict == ALONE else ids[1], chance)
+            st.button(
+                label, f"{verdict}:{ids}", shortcut=key, type="primary" if verdict == SAME else "secondary",
+                disabled=workspace.read_only, on_click=self._decide, args=self._step(decision),
+            )  # fmt: skip
+        self._undo_button()
+        held = self._bench.standing.held.get(ids) or self._bench.standing.held.get((ids[0], ""))
+        plain(
+            f"Decided: {described(self._bench, held)}" if held else f"{percent(chance)} likely the same",
+            "lacuna-lead" * (not held),
+        )
+
+    def _step(self, decision: Decision) -> tuple[list[Decision], str]:
+        """In an audit, the first decision says whether the pair that was drawn is right."""
+        drawn = Decision(DIFFERENT, decision.left, url.get("drawn"))
+        if not (self._is_audit and drawn.right) or (
+            decision.right != drawn.right and decision.verdict in (DIFFERENT, SKIPPED)
+        ):
+            return [decision], REVIEW
+        return [decision] if decision.right == drawn.right else [drawn, decision], AUDIT
+
+    def _decide(
+        self, decisions: Sequence[Decision], origin: str, against: Sequence[Held] = (), both: bool = False
+    ) -> None:
+        bench, sitting = self._bench, self._sitting
+        sitting.contested, sitting.error = None, ""
+        overruled = {held.step.number for held in against}
+        try:
+            step = decide(
+                bench.log, decisions, origin, bench.kind, bench.reviewer, overruled, bench.one_to_one and not both
+            )
+        except Conflict as conflict:
+            sitting.contested = decisions, origin, conflict.earlier
+        except LacunaError as error:
+            sitting.error = f"This was not saved. {error}"
+        else:
+            sitting.made.append((step or 0, decisions[-1]._replace(right=url.get("right") or decisions[-1].right)))
+            sitting.before, sitting.moves_on = self._alignment, True
+
+    def _conflict(self, decisions: Sequence[Decision], origin: str, earlier: Sequence[Held]) -> None:
+        with st.container():
+            for held in earlier:
+                plain(f"Not saved yet, since it contradicts this: {described(self._bench, held)}", "lacuna-warning")
+        st.button("Keep the earlier", shortcut="K", on_click=lambda: setattr(self._sitting, "moves_on", True))
+        st.button("Replace it", shortcut="O", on_click=self._decide, args=(decisions, origin, earlier))
+        if {decision.verdict for decision in (decisions[-1], *(held.decision for held in earlier))} == {SAME}:
+            st.button("Keep both", shortcut="B", on_click=self._decide, args=(decisions, origin, (), True))
+
+    def _undo_button(self) -> None:
+        def undo() -> None:
+            step, decision = self._sitting.made[-1]
+            self._bench.log.undo(step, self._bench.reviewer)
+            self._sitting.made.pop()
+            self._sitting.before = None
+            url.put(left=decision.left, right=decision.right, drawn=None)
+
+        made = self._sitting.made
+        st.button("Undo", f"undo:{len(made)}", shortcut="U", type="tertiary", disabled=not made, on_click=undo)
+
+    def _news(self) -> str:
+        """The visitor's last decision, and what came of it."""
+        sitting = self._sitting
+        if sitting.before is None:
+            return ""
+        step, decision = sitting.made[-1]
+        decided = numbered([decision[1:3]], *self._bench.pairing.graphs)
+        names = [self._left.name(left) for left in decided[:, 0]]
+        names += [self._right.name(right) for right in decided[:, 1] if decision.verdict != ALONE]
+        said = f"{PAST_TENSE[decision.verdict]} {' and '.join(names)}."
+        if decision.verdict == SKIPPED or self._snapshot.version < step:
+            return said + " Updating…" * (decision.verdict != SKIPPED)
+        gained, lost = review.effect_of(self._bench.pairing, sitting.before, self._alignment, decided)
+        more, fewer = counted(gained, "more pair is", "more pairs are"), counted(lost, "pair is", "pairs are")
+        effects = [f"{more} now confident."] * bool(gained) + [f"{fewer} no longer confident."] * bool(lost)
+        return " ".join([said, *(effects or ["No other pair changed."])])
+
+    def _candidates(self, pair: tuple[int, int]) -> None:
+        st.markdown("**Candidates**")
+        bench, left = self._bench, pair[0]
+        free = ~bench.known.settled(1, len(self._right)) | (not bench.one_to_one)
+        rejected = bench.known.different[bench.known.different[:, 0] == left, 1]
+        listed = [(c, chance) for c, chance in self._alignment.candidates_of(left) if free[c] and c not in rejected]
+        with st.container(gap="xsmall"):
+            for number, (candidate, chance) in enumerate(listed[:CANDIDATES_SHOWN], start=1):
+                label = escape(f"{self._right.name(candidate)[:40]} · {percent(chance)}")
+                st.button(
+                    f"**{label}**" if candidate == pair[1] else label, f"candidate:{left}:{candidate}",
+                    shortcut=str(number), width="stretch", on_click=url.put, kwargs={"right": self._right.id(candidate)},
+                )  # fmt: skip
+        entity_picker(bench.pairing.right, "Or search for another (press /)", "right", "/")

@@ -1,0 +1,77 @@
+"""Choosing two graphs and an aligner, and the line that says what the aligner is doing."""
+
+import getpass
+import time
+from dataclasses import replace
+
+import streamlit as st
+
+from app import url
+from app.pair_bench import PairBench
+from app.resources import workspace
+from app.widgets.sidebar import choose_graph
+from app.widgets.text import escape
+from engine.alignment.following import Follower, Snapshot
+from engine.alignment.registry import ALIGNERS, DEFAULT_ALIGNER
+from engine.errors import LacunaError
+from engine.workspace.aligners import AlignerCheckpoint
+from engine.workspace.decisions import partners_of
+
+ABOUT_A_PAIR = dict.fromkeys(("left", "right", "drawn", "page", "aligner"))
+WAITING = "The text encoder waits for a download, so names are compared by their spelling only."
+
+
+def choose_pair() -> PairBench | None:
+    left = choose_graph()
+    others = [name for name in workspace.graph_names() if name != left]
+    right = next((name for name in (url.get("with"), *partners_of(workspace, left)) if name in others), None)
+    st.sidebar.selectbox("Aligned with", others, index=None, **url.bound("with", right, **ABOUT_A_PAIR))
+    if right is None:
+        return None
+    url.put(**{"with": right})
+    bench = PairBench((left, right), url.get("names") != "0", url.get("single") != "0")
+    kinds = [name for name, kind in ALIGNERS.items() if not kind.is_trained or name in bench.checkpoints]
+    kind = url.get("aligner") if url.get("aligner") in kinds else DEFAULT_ALIGNER
+    st.sidebar.selectbox("Aligner", kinds, **url.bound("aligner", kind))
+    st.sidebar.caption(ALIGNERS[kind].summary)
+    with st.sidebar.expander("Settings"):
+        st.toggle("Compare names", **url.bound("names", bench.with_names, _unless_on))
+        st.toggle("One partner each", **url.bound("single", bench.one_to_one, _unless_on))
+        st.session_state["name"] = st.session_state.get("reviewer", getpass.getuser())
+        reviewer = st.text_input("Your name, for the history", max_chars=60, key="name", on_change=_remember_name)
+    for problem in workspace.opened(AlignerCheckpoint.open, aligners=True)[1]:
+        st.sidebar.warning(escape(problem))
+    return replace(bench, kind=kind, reviewer=reviewer.strip())
+
+
+def _unless_on(is_on: bool) -> str:
+    return "" if is_on else "0"
+
+
+def _remember_name() -> None:
+    st.session_state["reviewer"] = st.session_state["name"]
+
+
+def follow(follower: Follower, shown: Snapshot | None, is_quiet: bool = False) -> None:
+    """Call it last, so that the update does not compete with the page. `shown` is what the page has drawn."""
+    follower.catch_up()
+    if follower.is_busy or follower.latest is not shown:
+        _watch(follower, shown, is_quiet, time.monotonic())
+    elif isinstance(follower.error, LacunaError) and not is_quiet:
+        st.info(escape(str(follower.error)))
+    elif follower.error and not is_quiet:
+        raise follower.error
+    elif follower.waiting and not is_quiet:
+        st.sidebar.caption(WAITING, help=escape(follower.waiting))
+
+
+@st.fragment(run_every=0.2)
+def _watch(follower: Follower, shown: Snapshot | None, is_quiet: bool, drawn_at: float) -> None:
+    """The page is drawn again for the first answer to anything new, and once more when all has settled."""
+    is_news = follower.latest and (shown is None or follower.latest.version != shown.version)
+    if (is_news or not follower.is_busy) and time.monotonic() - drawn_at > 0.05:  # not while it is being drawn
+        st.rerun()
+    if not is_quiet and (follower.is_preparing or shown is None):
+        step = follower.step
+        doing = f"{step.label}{', ' + step.time_left if step.time_left else ''}" if step else "Aligning"
+        st.caption(escape(f"{doing}…" + " These results are a first look, and will improve." * bool(shown)))
