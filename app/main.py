@@ -10,9 +10,8 @@ from app.bench import Bench
 from app.widgets.component import FOLDER, add_styles
 from app.widgets.pair_sidebar import choose_pair, follow
 from app.widgets.sidebar import choose_bench
-from app.widgets.text import escape
+from app.widgets.text import errors_shown
 from app.widgets.training import training_status
-from engine.errors import LacunaError
 
 PAGES = {
     "complete": ("Complete", ":material/search_insights:"),
@@ -42,7 +41,7 @@ def show_page(path: str) -> None:
     """Streamlit logs any other error, and shows it without details."""
     add_styles()
     menu = st.sidebar.container(gap="xxsmall")  # Streamlit's own would drop the graph from the URL
-    try:
+    with errors_shown():
         bench = choose_pair() if path in ABOUT_TWO_GRAPHS else choose_bench()
         with menu:
             for other, (title, icon) in PAGES.items():
@@ -60,5 +59,3 @@ def show_page(path: str) -> None:
             view.show(bench, shown := follower.latest)
             with status:
                 follow(follower, shown)
-    except LacunaError as error:
-        st.error(escape(str(error)))

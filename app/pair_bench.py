@@ -26,6 +26,11 @@ class PairBench:
     kind: str = ""
     reviewer: str = ""
 
+    @property
+    def proposer(self) -> str:
+        """For the log."""
+        return self.kind + " without names" * (not self.with_names) + ", many to many" * (not self.one_to_one)
+
     @cached_property
     def pairing(self) -> Pairing:
         return _pairings(*self._key)[0]
@@ -40,7 +45,7 @@ class PairBench:
 
     @cached_property
     def known(self) -> Known:
-        return known_from(self.standing.decisions, *self.pairing.graphs)
+        return known_from(self.standing, *self.pairing.graphs)
 
     @cached_property
     def checkpoints(self) -> dict[str, AlignerCheckpoint]:
@@ -55,6 +60,12 @@ class PairBench:
     def _key(self) -> tuple[Path, Path, bool, bool]:
         left, right = map(workspace.graph_folder, self.names)
         return left, right, self.with_names, self.one_to_one
+
+
+def start_afresh() -> None:
+    """So that a download is tried again."""
+    _pairings.clear()
+    _follower.clear()
 
 
 @st.cache_resource(max_entries=16, show_spinner=False)

@@ -86,7 +86,7 @@ def _align(workspace: "Workspace", options: argparse.Namespace, config: Any) -> 
 
     names = options.name, options.right
     log, pairing = DecisionLog(workspace, *names), open_pairing(workspace, *names)
-    known, test = known_from(log.standing().decisions, *pairing.graphs), numbered(log.test_pairs(), *pairing.graphs)
+    known, test = known_from(log.standing(), *pairing.graphs), numbered(log.test_pairs(), *pairing.graphs)
     if config is None:
         return summary(untrained(options.kind, pairing).align(known), test)
     settings = options.kind, options.preset, options.seed, options.device, config

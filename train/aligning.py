@@ -67,7 +67,7 @@ def train_aligner(
     if not len(known.same):
         raise LacunaError(f"{kind} learns from seeds, and there are none. Accept some pairs first, or use propagate.")
     config, chosen, started = config or preset_of(kind, preset), choose_device(device), time.monotonic()
-    is_enough = VALIDATION_SHARE * len(known.same) >= FEWEST_VALIDATION
+    is_enough = VALIDATION_SHARE * known.checked_count >= FEWEST_VALIDATION
     taught, validation = known.holding_back(VALIDATION_SHARE * is_enough, MOST_VALIDATION, seed)
     torch.manual_seed(seed)
     with about(kind):
@@ -87,7 +87,7 @@ def train_aligner(
         seeds=len(known.same),
         seeds_digest=digest(known),
         created=datetime.now(UTC).isoformat(timespec="microseconds"),
-        preset=preset,
+        preset=preset if config == preset_of(kind, preset) else "custom",
         settings=asdict(config),
         seed=seed,
         device=str(chosen.where),

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 import torch
 from torch import Tensor
-from torch.nn.functional import relu
+from torch.nn.functional import normalize, relu
 
 from engine.alignment.known import pair_keys
 from engine.arrays import Floats, Ints
@@ -88,7 +88,7 @@ def fit(task: AlignTask, config: Config) -> Vectors:
             loss = loss + config.alignment_weight * space.gaps(entities, seeds).mean()
         soft = edges[reliabilities[edges[:, 0]] > 0]  # a found partner should fit the entity's facts too
         copies = torch.column_stack([partners[soft[:, 0]], soft[:, 1:]])
-        misfits = energies(entities if is_shared else space.aligned(), relations, copies, copies[:, :0])[0]
+        misfits = energies(entities if is_shared else normalize(space.aligned()), relations, copies, copies[:, :0])[0]
         return loss + (reliabilities[soft[:, 0]] * misfits).sum() / len(edges)
 
     def renew(vectors: Vectors) -> None:

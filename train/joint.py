@@ -119,14 +119,14 @@ class Joint:
 
 
 class Space(nn.Module):
-    """TransE's vectors, all of unit length. A relation read backwards is its negative."""
+    """TransE's vectors: entities have length 1, and relations at most 1. A relation read backwards is its negative."""
 
     rows: Tensor
 
     def __init__(self, joint: Joint, width: int) -> None:
         super().__init__()
         self.entity_table = nn.Parameter(torch.randn(joint.entity_count, width) / width**0.5)
-        self.relation_table = nn.Parameter(torch.randn(joint.relation_count, width) / width**0.5)
+        self.relation_table = nn.Parameter(0.1 * torch.randn(joint.relation_count, width) / width**0.5)
         self.register_buffer("rows", torch.arange(joint.entity_count))
 
     def share(self, pairs: Tensor) -> None:
@@ -137,7 +137,7 @@ class Space(nn.Module):
         return normalize(embedding(self.rows, self.entity_table))
 
     def relations(self) -> Tensor:
-        forwards = normalize(self.relation_table)
+        forwards = normalize(self.relation_table, eps=1)
         return torch.cat([forwards, -forwards])
 
     def aligned(self) -> Tensor:

@@ -58,8 +58,10 @@ def align(
         DecisionLog(workspace(), left, right),
         open_pairing(workspace(), left, right, not no_names, not many_to_many),
     )
-    standing, problems = for_one_run(log.standing(), _mappings(seeds, pairing) if seeds else None, no_seeds)
-    known = known_from(standing.decisions, *pairing.graphs)
+    standing, problems = for_one_run(
+        log.standing(), _mappings(seeds, pairing, (left, right)) if seeds else None, no_seeds
+    )
+    known = known_from(standing, *pairing.graphs)
     if candidates:
         allowed, unknown = read_candidates(candidates, *pairing.graphs)
         known, problems = limited_to(known, *allowed, pairing.counts), problems + unknown
@@ -84,7 +86,7 @@ def seeds(left: Left, right: Right, file: Annotated[Path, Argument(help=SEEDS_HE
     from engine.workspace.decisions import DecisionLog
 
     log = DecisionLog(workspace(), left, right)
-    added, problems = add_mappings(log, _mappings(file, open_pairing(workspace(), left, right)))
+    added, problems = add_mappings(log, _mappings(file, open_pairing(workspace(), left, right), (left, right)))
     print(f"Added {counted(added, 'decision')}. The history on the Curate page can undo them.")
     list_problems(problems, most=len(problems))
 
@@ -108,7 +110,7 @@ def merge(
     check_out(out, entities)
     check_out(entities)
     log, pairing = DecisionLog(workspace(), left, right), open_pairing(workspace(), left, right)
-    known = known_from(log.standing().decisions, *pairing.graphs)
+    known = known_from(log.standing(), *pairing.graphs)
     with progress_shown():
         pairs = (
             known.same
@@ -121,8 +123,8 @@ def merge(
         write([merger.entities()], entities)
 
 
-def _mappings(file: Path, pairing: "Pairing") -> "Mappings":
+def _mappings(file: Path, pairing: "Pairing", names: tuple[str, str]) -> "Mappings":
     from engine.alignment.mappings.reading import read_mappings
     from engine.graph.readers.table import read_bytes
 
-    return read_mappings(read_bytes(file), file.name, *pairing.graphs)
+    return read_mappings(read_bytes(file), file.name, pairing.left, pairing.right, names)

@@ -14,7 +14,7 @@ from app.widgets.evidence import explore_link
 from app.widgets.layout import chain
 from app.widgets.progress import progress_bar
 from app.widgets.rows import Row, entity_row, row_list
-from app.widgets.text import escape, percent, plain, problem_list, sentence
+from app.widgets.text import errors_shown, escape, percent, plain, problem_list, sentence
 from engine.answering.answers import Answer, answer_table, answers_to, described
 from engine.answering.interpreter import LONGEST_QUESTION, Interpreter, Reading
 from engine.answering.lessons import learn
@@ -132,7 +132,7 @@ def _route(graph: Graph, reading: Reading, answer: Answer) -> None:
 
 
 def _teaching(bench: Bench, taught: int) -> None:
-    with st.expander("Teach longer questions", key="teaching"):
+    with st.expander("Teach longer questions", key="teaching"), errors_shown():
         st.markdown(
             "Give a table of questions and their answers, with `|` between the answers. Lacuna finds the path of up to "
             "three relations that each wording means, and uses it for any entity."

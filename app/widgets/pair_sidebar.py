@@ -7,7 +7,7 @@ from dataclasses import replace
 import streamlit as st
 
 from app import url
-from app.pair_bench import PairBench
+from app.pair_bench import PairBench, start_afresh
 from app.resources import workspace
 from app.widgets.sidebar import choose_graph
 from app.widgets.text import escape
@@ -63,6 +63,7 @@ def follow(follower: Follower, shown: Snapshot | None, is_quiet: bool = False) -
         raise follower.error
     elif follower.waiting and not is_quiet:
         st.sidebar.caption(WAITING, help=escape(follower.waiting))
+        st.sidebar.button("Try again", on_click=start_afresh)
 
 
 @st.fragment(run_every=0.2)

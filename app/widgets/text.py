@@ -2,10 +2,12 @@
 
 import html
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 import streamlit as st
 
+from engine.errors import LacunaError
 from engine.graph.graph import Graph, Triple
 from engine.graph.readers.table import Problem
 from engine.wording import counted
@@ -26,6 +28,15 @@ def escape(text: str) -> str:
 def plain(text: str, style: str = "") -> None:
     """A paragraph exactly as given. `style` is a class of widgets.css."""
     st.html(f'<p class="lacuna-text {style}" dir="auto">{html.escape(text)}</p>')
+
+
+@contextmanager
+def errors_shown() -> Iterator[None]:
+    """A user's mistake becomes a message in place, and the rest of the page goes on."""
+    try:
+        yield
+    except LacunaError as error:
+        st.error(escape(str(error)))
 
 
 def problem_list(problems: Sequence[Problem], most: int = 20) -> None:

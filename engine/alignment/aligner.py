@@ -72,7 +72,7 @@ class Aligner(ABC):
 
 
 def has_seeds_to_fit(known: Known) -> bool:
-    return HELD_BACK_SHARE * len(known.same) >= FEWEST_TO_FIT
+    return HELD_BACK_SHARE * known.checked_count >= FEWEST_TO_FIT
 
 
 def held_back(known: Known) -> tuple[Known, Ints]:

@@ -80,13 +80,17 @@ def _admitted(standing: Standing, mappings: Mappings) -> tuple[list[Decision], l
 
 
 def attach(log: DecisionLog, seeds: Sequence[tuple[str, ...]], test: Sequence[tuple[str, ...]], source: str) -> None:
-    """The pairs that come with two graphs take the place of those that came with them before."""
+    """The pairs that come with two graphs take the place of those that came with them before, and of nothing else."""
     decisions = [Decision(SAME, left, right) for left, right in sorted(set(seeds))]
-    earlier = [step for step in log.standing().live_steps if step.origin == ATTACHED]
     log.set_test_pairs(test)
-    if [step.decisions for step in earlier] != [decisions]:
-        for step in earlier:
-            log.undo(step.number)
-        log.record(
-            lambda standing: [d for d in decisions if not standing.against(d, one_to_one=False)], ATTACHED, source
-        )
+    earlier = [step for step in log.standing().steps if step.origin == ATTACHED]
+    if earlier and earlier[-1].decisions == decisions:
+        return
+
+    def choose(standing: Standing) -> list[Decision]:
+        own = Standing([step for step in standing.steps if step.origin != ATTACHED])
+        return [decision for decision in decisions if not own.against(decision) and not own.holds(decision)]
+
+    log.record(choose, ATTACHED, source)
+    for step in earlier:
+        log.undo(step.number)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.alignment.known import NOBODY, Known
+from engine.alignment.known import NOBODY, Known, pair_keys
 from engine.arrays import Ints, int_rows
 from engine.errors import LacunaError
 from engine.graph.graph import Graph
@@ -122,7 +122,10 @@ def numbered(pairs: Iterable[Sequence[str]], left: Graph, right: Graph) -> Ints:
     return int_rows(numbers[((numbers != NOBODY) | (ids == "")).all(axis=1)], 2)
 
 
-def known_from(decisions: Sequence[Decision], left: Graph, right: Graph) -> Known:
+def known_from(standing: Standing, left: Graph, right: Graph) -> Known:
     """In order, so that the same decisions give the same alignment however they came about."""
-    parts = (numbered((d[1:3] for d in decisions if d.verdict == v), left, right) for v in (SAME, DIFFERENT, ALONE))
-    return Known(*(np.unique(pairs, axis=0) for pairs in parts))
+    decisions = standing.decisions
+    parts = [[d[1:3] for d in decisions if d.verdict == verdict] for verdict in (SAME, DIFFERENT, ALONE)]
+    parts.append([pair for pair, held in standing.held.items() if held.step.origin == BULK])
+    pairs = (numbered(part, left, right) for part in parts)
+    return Known(*(part[np.argsort(pair_keys(part))] for part in pairs))

@@ -1,7 +1,8 @@
 """An alignment that follows the decision log in a thread of its own, so that no click waits for it."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
@@ -20,6 +21,10 @@ class Snapshot:
     aligner: Aligner
     alignment: Alignment
     version: int  # of the log
+
+
+class _Overtaken(Exception):
+    """There is something newer to follow."""
 
 
 class Follower:
@@ -75,14 +80,24 @@ class Follower:
         assert aligner
         self._attempted = aligner, standing.version
         earlier = self.latest.alignment if self.latest and self.latest.aligner is aligner else None
-        known = known_from(standing.decisions, *aligner.pairing.graphs)
-        is_outgrown = len(known.same) > REGROWTH * self._seeds_at_start + 10
-        for start in (earlier, None) if earlier and is_outgrown else (earlier,):
-            self._seeds_at_start = self._seeds_at_start if start else len(known.same)
-            for alignment in aligner.refine(known, start):
-                self.latest, self.error = Snapshot(aligner, alignment, standing.version), None
-                if self._attempted != self._wanted():
-                    return
+        known = known_from(standing, *aligner.pairing.graphs)
+        if not earlier:
+            self._seeds_at_start = known.checked_count
+        with suppress(_Overtaken):
+            self._publish(aligner, aligner.refine(known, earlier), standing.version)
+            if known.checked_count > REGROWTH * self._seeds_at_start + 10:
+                with reported_to(lambda _: self._give_way()):
+                    self._publish(aligner, aligner.refine(known), standing.version)
+                self._seeds_at_start = known.checked_count
+
+    def _publish(self, aligner: Aligner, alignments: Iterable[Alignment], version: int) -> None:
+        for alignment in alignments:
+            self.latest, self.error = Snapshot(aligner, alignment, version), None
+            self._give_way()
+
+    def _give_way(self) -> None:
+        if self._attempted != self._wanted():
+            raise _Overtaken
 
     def _guarded(self, work: Callable[[], None]) -> None:
         try:

@@ -20,6 +20,11 @@ class Known:
     same: Ints = field(default_factory=no_pairs)
     different: Ints = field(default_factory=no_pairs)
     alone: Ints = field(default_factory=no_pairs)  # each with `NOBODY` on the other side
+    unchecked: Ints = field(default_factory=no_pairs)  # those of `same` that only an aligner vouches for
+
+    @property
+    def checked_count(self) -> int:
+        return len(self.same) - len(self.unchecked)
 
     def settled(self, side: int, count: int) -> Bools:
         """Which entities of one side have a partner, or are known to have none."""
@@ -34,8 +39,9 @@ class Known:
     def holding_back(self, share: float, most: int, seed: int = 0) -> tuple["Known", Ints]:
         """The same knowledge without some of its seeds, and those seeds."""
         order = np.random.default_rng(seed).permutation(len(self.same))
-        count = min(int(share * len(order)), most)
-        return replace(self, same=self.same[order[count:]]), self.same[order[:count]]
+        checked = order[~np.isin(pair_keys(self.same[order]), pair_keys(self.unchecked))]
+        held = checked[: min(int(share * len(checked)), most)]
+        return replace(self, same=np.delete(self.same, held, axis=0)), self.same[held]
 
 
 def among(pairs: Ints, candidates: Ints) -> Bools:

@@ -22,6 +22,9 @@ class Merger:
         aligned = agreeing_relations(pairing, pairs).filter("is_aligned")
         entities = partners_in(pairs, 1, len(right.entities))
         relations = partners_in(aligned["left", "right"].to_numpy(), 1, len(right.relations))
+        namesakes = left.relations.numbers(right.relations.ids)
+        is_wordy = right.relations.ids.str.contains(r"^\D+$").to_numpy()
+        relations = np.where((relations == NOBODY) & is_wordy, namesakes, relations)
         self._entities, entity_numbers = _united(left.entities, right.entities, entities, names[1])
         self._relations, relation_numbers = _united(left.relations, right.relations, relations, names[1])
         self._own, self._theirs = (np.unique(np.concatenate([g.train, g.valid, g.test]), axis=0) for g in (left, right))
@@ -69,7 +72,12 @@ class Merger:
 
 
 def _united(own: Catalog, other: Catalog, partners: Ints, other_name: str) -> tuple[Catalog, Ints]:
-    """One catalog, and the other's rows as its numbers. An id that is taken gets the graph's name before it."""
+    """One catalog, and the other's rows as its numbers.
+
+    An IRI is the same thing in both. Any other id that is taken gets the graph's name before it.
+    """
+    is_iri = other.ids.str.contains("^(https?://|urn:)").to_numpy()
+    partners = np.where((partners == NOBODY) & is_iri, own.numbers(other.ids), partners)
     is_new = partners == NOBODY
     new_ids = other.ids.filter(is_new)
     while (is_taken := new_ids.is_in(own.ids.implode()) | ~new_ids.is_first_distinct()).any():

@@ -9,7 +9,7 @@ from scipy.special import betaincinv
 
 from engine.alignment.aligner import Pairing
 from engine.alignment.alignment import Alignment
-from engine.alignment.decisions import AUDIT, SAME, SKIPPED, Standing
+from engine.alignment.decisions import AUDIT, BULK, SAME, SKIPPED, Standing
 from engine.alignment.known import NOBODY, Known, among, pair_keys
 from engine.arrays import Floats, Ints
 
@@ -66,8 +66,12 @@ class Audit:
 
     @classmethod
     def of(cls, standing: Standing, aligner: str) -> "Audit":
-        """An audit step's first decision is about the pair that was drawn."""
-        steps = (step for step in standing.live_steps if (step.origin, step.source) == (AUDIT, aligner))
+        """An audit step's first decision is about the pair that was drawn.
+
+        Accepting in bulk leaves another rest, so the count starts again.
+        """
+        since = max((step.number for step in standing.live_steps if step.origin == BULK), default=0)
+        steps = (s for s in standing.live_steps if (s.origin, s.source) == (AUDIT, aligner) and s.number > since)
         verdicts = list({step.decisions[0][1:3]: step.decisions[0].verdict for step in steps}.values())
         return cls(verdicts.count(SAME), len(verdicts) - verdicts.count(SKIPPED))
 

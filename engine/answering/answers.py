@@ -94,6 +94,7 @@ def ask(
         if answers := answers_to(graph, question, reading, load_model):
             tables.append(answer_table(graph, question, reading, answers[:top]))
         else:
-            reason = f"The graph holds no answer to {described(graph, reading)} Train a model to get a prediction."
+            advice = "Nor has the model one." if load_model() else "Train a model to get a prediction."
+            reason = f"The graph holds no answer to {described(graph, reading)} {advice}"
             problems.append(Problem(rows.source, line, reason))
     return pl.concat(tables), sorted(problems)

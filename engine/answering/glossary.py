@@ -81,8 +81,11 @@ class Glossary:
         wanted = content(wording)
         return sum(max(self._worths[r].get(word, 0) for r in path) for word in wanted) / max(len(wanted), 1)
 
+    def words_naming(self, path: Steps) -> set[str]:
+        return {word for relation in path for word in self._names[relation]}
+
     def names_any(self, wording: Words, path: Steps) -> bool:
-        return any(content(wording) & content(self._names[relation]) for relation in path)
+        return bool(content(wording) & content(self.words_naming(path)))
 
     def unused(self, wording: Words, path: Steps) -> list[str]:
         """The words that the path does not account for. It may account for the type of any entity on it."""

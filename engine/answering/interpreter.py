@@ -18,6 +18,7 @@ from engine.graph.graph import Graph
 LONGEST_QUESTION = 500
 MOST_MENTIONS, MOST_READINGS = 24, 4
 CONVINCING = 0.3  # below this score, the text encoder is asked as well
+NEGATIONS = {"not", "no", "never", "except", "without", "didn", "doesn", "don", "isn", "aren", "wasn", *"不没"}
 CAPITALISED = regex.compile(r"(?<=\s)(?:\p{Lu}\w*[ -]?)+")  # a run of such words, after the first word
 
 
@@ -58,6 +59,8 @@ class Interpreter:
         self._check_names(question, best[0] if best else None, mentions)
         if not best:
             raise self._not_understood(mentions)
+        if negations := NEGATIONS.intersection(best[0].wording) - self._glossary.words_naming(best[0].path):
+            raise LacunaError(f"Ask finds what is so, and cannot take “{min(negations)}” into account. Leave it out.")
         distinct: dict[tuple[int, Steps], Reading] = {}
         for reading in best:
             if reading.score >= 0.6 * best[0].score:

@@ -20,22 +20,22 @@ class Layer(NamedTuple):
     sources: Ints  # for each, the position in the layer before on its best route
     routes: Floats
     chances: Floats
-    is_predicted: bool = False  # the last step is
 
 
 def follow(facts: Facts, start: int, path: Steps, predictor: Predictor | None = None) -> list[Layer]:
-    """A layer for the start and for each step. A longer path never comes back to its start.
+    """A layer for the start and for each step. A step that retraces the one before never returns to the start.
 
     A step that no fact takes is left to `predictor`.
     """
     layers = [Layer(np.array([start]), np.zeros(1, int), np.ones(1), np.ones(1))]
-    for relation in path:
-        last, avoided = layers[-1], start if len(path) > 1 else -1
+    for before, relation in zip((None, *path), path, strict=False):
+        retraces = before is not None and (before - relation) % facts.relation_count == 0
+        last, avoided = layers[-1], start if retraces else -1
         queries = int_rows(np.column_stack([last.entities, np.full(len(last.entities), relation)]), 2)
         sources, targets = facts.answers(queries)
         layer = _gathered(last, sources, targets, np.ones(len(sources)), avoided)
         if predictor and len(queries) and not len(layer.entities):
-            layer = _gathered(last, *_guesses(predictor, queries[:ENTITIES_ASKED]), avoided)._replace(is_predicted=True)
+            layer = _gathered(last, *_guesses(predictor, queries[:ENTITIES_ASKED]), avoided)
         layers.append(layer)
     return layers
 

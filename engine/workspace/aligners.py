@@ -67,7 +67,7 @@ class AlignerCheckpoint:
         return cls(path, manifest)
 
     def is_current(self, pairing: Pairing, known: Known) -> bool:
-        """Whether it was trained on these very graphs and seeds."""
+        """Whether it was trained on these very graphs and decisions."""
         return (self.manifest.fingerprints, self.manifest.seeds_digest) == (fingerprints(pairing), digest(known))
 
     def load(self, pairing: Pairing) -> Embedded:
@@ -86,7 +86,9 @@ def fingerprints(pairing: Pairing) -> list[str]:
 
 
 def digest(known: Known) -> str:
-    return hashlib.sha256(known.same.astype("<i4").tobytes()).hexdigest()[:20]
+    return hashlib.sha256(
+        b"|".join(p.astype("<i4").tobytes() for p in (known.same, known.different, known.alone))
+    ).hexdigest()[:20]
 
 
 def aligner_checkpoints(workspace: Workspace, names: tuple[str, str], pairing: Pairing) -> list[AlignerCheckpoint]:

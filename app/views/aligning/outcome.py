@@ -11,7 +11,7 @@ from app.pair_bench import PairBench
 from app.resources import workspace
 from app.widgets import charts
 from app.widgets.downloads import download_menu
-from app.widgets.text import escape, problem_list
+from app.widgets.text import errors_shown, escape, problem_list
 from app.widgets.views import search_box
 from engine.alignment.curation import add_mappings
 from engine.alignment.following import Snapshot
@@ -80,7 +80,8 @@ def files(bench: PairBench, snapshot: Snapshot | None) -> None:
         if workspace.read_only:
             st.caption("Lacuna was started read-only.")
         else:
-            _import(bench)
+            with errors_shown():
+                _import(bench)
     with right:
         st.markdown("**Export the mapping**")
         alignment = snapshot.alignment if snapshot and _with_proposals() else None
@@ -102,7 +103,7 @@ def _import(bench: PairBench) -> None:
         key=f"mapping:{bench.names}",
     )
     if file and st.session_state.get("imported", [None])[0] != file.file_id:
-        mappings = read_mappings(file.getvalue(), file.name, *bench.pairing.graphs)
+        mappings = read_mappings(file.getvalue(), file.name, bench.pairing.left, bench.pairing.right, bench.names)
         st.session_state["imported"] = file.file_id, *add_mappings(bench.log, mappings, bench.reviewer)
         st.rerun()
     if file:

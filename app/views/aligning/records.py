@@ -71,7 +71,7 @@ def bulk(bench: PairBench, snapshot: Snapshot) -> None:
 
 def _accept(bench: PairBench, table: pl.DataFrame) -> None:
     pairs = [Decision(SAME, *row) for row in table["left", "right", "probability"].rows()]
-    step = accept_in_bulk(bench.log, pairs, bench.kind, bench.reviewer, bench.one_to_one)
+    step = accept_in_bulk(bench.log, pairs, bench.proposer, bench.reviewer, bench.one_to_one)
     count = sum(len(made.decisions) for made in bench.log.standing().steps if made.number == step)
     st.session_state["notice"] = f"Accepted {counted(count, 'pair')}."
 
@@ -98,7 +98,7 @@ def conflicts(bench: PairBench, groups: Sequence[Sequence[Held]]) -> None:
 def _keep(bench: PairBench, kept: Held, group: Sequence[Held]) -> None:
     rejections = [Decision(DIFFERENT, *held.decision[1:3]) for held in group if held is not kept]
     try:
-        decide(bench.log, rejections, REVIEW, bench.kind, bench.reviewer, {held.step.number for held in group})
+        decide(bench.log, rejections, REVIEW, bench.proposer, bench.reviewer, {held.step.number for held in group})
     except Conflict:
         st.session_state["notice"] = "Someone has just decided one of these. Look at them again."
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import streamlit as st
 
@@ -13,7 +14,7 @@ from app.widgets.pair_evidence import show_entities, show_reasons
 from app.widgets.pickers import entity_picker
 from app.widgets.text import escape, percent, plain
 from engine.alignment import review
-from engine.alignment.alignment import CONFIDENT, Alignment
+from engine.alignment.alignment import CONFIDENT
 from engine.alignment.curation import decide
 from engine.alignment.decisions import (
     ALONE,
@@ -36,16 +37,33 @@ ACTIONS = {SAME: ("Same", "Y"), DIFFERENT: ("Different", "N"), ALONE: ("Has no p
 PAST_TENSE = {SAME: "Accepted", DIFFERENT: "Rejected", ALONE: "No partner for", SKIPPED: "Skipped"}
 
 
+class Made(NamedTuple):
+    step: int
+    decision: Decision
+    view: dict[str, str]  # the URL's values, to which an undo returns
+
+
+class Contested(NamedTuple):
+    """A step that has not been saved, since it contradicts earlier ones."""
+
+    decisions: Sequence[Decision]
+    origin: str
+    earlier: Sequence[Held]
+    view: dict[str, str]
+
+
+def _view() -> dict[str, str]:
+    return {name: url.get(name) for name in ("view", "left", "right", "drawn")}
+
+
 @dataclass
 class Sitting:
     """One visitor's work on two graphs."""
 
-    made: list[tuple[int, Decision]] = field(default_factory=list)  # their steps, for undo
-    before: Alignment | None = None  # as it was at their last step
+    made: list[Made] = field(default_factory=list)
+    before: Snapshot | None = None  # as it was at their last step
     moves_on: bool = False
-    contested: tuple[Sequence[Decision], str, Sequence[Held]] | None = (
-        None  # a step, its origin, and what it is against
-    )
+    contested: Contested | None = None
     error: str = ""
 
 
@@ -65,8 +83,8 @@ class Desk:
         with st.container(border=True):
             show_entities(self._bench.pairing, self._bench.names, pair)
             with st.container(horizontal=True, vertical_alignment="center"):
-                if self._sitting.contested:
-                    self._conflict(*self._sitting.contested)
+                if (contested := self._sitting.contested) and contested.view == _view():
+                    self._conflict(contested.decisions, contested.origin, contested.earlier)
                 else:
                     self._actions(pair)
         plain(self._sitting.error or self._news(), "lacuna-warning" if self._sitting.error else "lacuna-news")
@@ -99,7 +117,7 @@ class Desk:
         )
 
     def _audit_line(self) -> str:
-        audit = review.Audit.of(self._bench.standing, self._bench.kind)
+        audit = review.Audit.of(self._bench.standing, self._bench.proposer)
         if not audit.judged:
             return "These proposals are drawn at random. Judge some thirty to learn how many of the rest are right."
         low, high = audit.interval
@@ -142,15 +160,15 @@ class Desk:
         overruled = {held.step.number for held in against}
         try:
             step = decide(
-                bench.log, decisions, origin, bench.kind, bench.reviewer, overruled, bench.one_to_one and not both
+                bench.log, decisions, origin, bench.proposer, bench.reviewer, overruled, bench.one_to_one and not both
             )
         except Conflict as conflict:
-            sitting.contested = decisions, origin, conflict.earlier
+            sitting.contested = Contested(decisions, origin, conflict.earlier, _view())
         except LacunaError as error:
             sitting.error = f"This was not saved. {error}"
         else:
-            sitting.made.append((step or 0, decisions[-1]._replace(right=url.get("right") or decisions[-1].right)))
-            sitting.before, sitting.moves_on = self._alignment, True
+            sitting.made.append(Made(step or 0, decisions[-1], _view()))
+            sitting.before, sitting.moves_on = self._snapshot, True
 
     def _conflict(self, decisions: Sequence[Decision], origin: str, earlier: Sequence[Held]) -> None:
         with st.container():
@@ -163,11 +181,9 @@ class Desk:
 
     def _undo_button(self) -> None:
         def undo() -> None:
-            step, decision = self._sitting.made[-1]
-            self._bench.log.undo(step, self._bench.reviewer)
-            self._sitting.made.pop()
+            self._bench.log.undo(self._sitting.made[-1].step, self._bench.reviewer)
             self._sitting.before = None
-            url.put(left=decision.left, right=decision.right, drawn=None)
+            url.put(**self._sitting.made.pop().view)
 
         made = self._sitting.made
         st.button("Undo", f"undo:{len(made)}", shortcut="U", type="tertiary", disabled=not made, on_click=undo)
@@ -175,16 +191,16 @@ class Desk:
     def _news(self) -> str:
         """The visitor's last decision, and what came of it."""
         sitting = self._sitting
-        if sitting.before is None:
+        if sitting.before is None or sitting.before.aligner is not self._snapshot.aligner:
             return ""
-        step, decision = sitting.made[-1]
+        step, decision, _ = sitting.made[-1]
         decided = numbered([decision[1:3]], *self._bench.pairing.graphs)
         names = [self._left.name(left) for left in decided[:, 0]]
         names += [self._right.name(right) for right in decided[:, 1] if decision.verdict != ALONE]
         said = f"{PAST_TENSE[decision.verdict]} {' and '.join(names)}."
         if decision.verdict == SKIPPED or self._snapshot.version < step:
             return said + " Updating…" * (decision.verdict != SKIPPED)
-        gained, lost = review.effect_of(self._bench.pairing, sitting.before, self._alignment, decided)
+        gained, lost = review.effect_of(self._bench.pairing, sitting.before.alignment, self._alignment, decided)
         more, fewer = counted(gained, "more pair is", "more pairs are"), counted(lost, "pair is", "pairs are")
         effects = [f"{more} now confident."] * bool(gained) + [f"{fewer} no longer confident."] * bool(lost)
         return " ".join([said, *(effects or ["No other pair changed."])])
@@ -200,6 +216,7 @@ class Desk:
                 label = escape(f"{self._right.name(candidate)[:40]} · {percent(chance)}")
                 st.button(
                     f"**{label}**" if candidate == pair[1] else label, f"candidate:{left}:{candidate}",
-                    shortcut=str(number), width="stretch", on_click=url.put, kwargs={"right": self._right.id(candidate)},
+                    shortcut=str(number), width="stretch",
+                    on_click=url.put, kwargs={"right": self._right.id(candidate)},
                 )  # fmt: skip
         entity_picker(bench.pairing.right, "Or search for another (press /)", "right", "/")

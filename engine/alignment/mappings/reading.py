@@ -1,44 +1,19 @@
 """A mapping file as decisions. Only a row that says "the same" becomes a seed."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
-from xml.parsers import expat
-
-import yaml
 
 from engine.alignment.decisions import ALONE, DIFFERENT, SAME, Decision, Standing, Step
-from engine.alignment.mappings.iris import id_of
+from engine.alignment.mappings.claims import NO_TERM, SIDES, VERDICTS, Claim, read_claims
+from engine.alignment.mappings.iris import id_of, namespace_of
 from engine.arrays import Ints
 from engine.errors import LacunaError
 from engine.graph.graph import Graph
-from engine.graph.readers.rdf import is_rdf, parse_statements
-from engine.graph.readers.table import Problem, cell, decode, filled_beyond, parse_table, read_table
+from engine.graph.readers.table import Problem, read_table
 
-TITLES = {
-    "left": ("left", "leftid", "subjectid", "subject", "entity1", "id1", "source", "sourceid"),
-    "right": ("right", "rightid", "objectid", "object", "entity2", "id2", "target", "targetid"),
-    "predicate": ("predicateid", "predicate", "relation", "verdict", "match"),
-    "modifier": ("predicatemodifier",),
-}
-SAYS_SAME = {"", "=", "same", "true", "yes", "1", "exactmatch", "sameas", "equivalentclass", "equivalentproperty"}
-VERDICTS = dict.fromkeys(SAYS_SAME, SAME) | {DIFFERENT: DIFFERENT, "differentfrom": DIFFERENT, ALONE: ALONE}
-NO_TERM = ("sssom:NoTermFound", "https://w3id.org/sssom/NoTermFound")
 MOST_SUGGESTIONS = 20
-
-
-class Claim(NamedTuple):
-    """A row as the file has it."""
-
-    line: int
-    left: str
-    right: str
-    predicate: str = ""
-    modifier: str = ""
-    problem: str = ""
 
 
 @dataclass(frozen=True)
@@ -52,10 +27,10 @@ class Mappings:
         return [decision for _, decision in self.rows]
 
 
-def read_mappings(data: bytes, source: str, left: Graph, right: Graph) -> Mappings:
-    """The two columns may come in either order."""
+def read_mappings(data: bytes, source: str, left: Graph, right: Graph, names: tuple[str, str] = ("", "")) -> Mappings:
+    """The columns are swapped if the file mostly fails as it stands. `names` are those of the two graphs."""
     claims, prefixes = read_claims(data, source)
-    sides = Lookup(left, prefixes), Lookup(right, prefixes)
+    sides = Lookup(left, prefixes, names[1]), Lookup(right, prefixes, names[0])
     straight, crossed = (
         sum(first.has(claim.left) + second.has(claim.right) for claim in claims[:500])
         for first, second in (sides, sides[::-1])
@@ -63,9 +38,8 @@ def read_mappings(data: bytes, source: str, left: Graph, right: Graph) -> Mappin
     rows, problems = dict[Decision, int](), []
     for claim in claims:
         try:
-            turned = claim._replace(left=claim.right, right=claim.left) if crossed > straight else claim
-            if decision := _decision(turned, sides):
-                rows.setdefault(decision, claim.line)
+            turned = claim._replace(left=claim.right, right=claim.left) if crossed > 2 * straight else claim
+            rows.setdefault(_decision(turned, sides), claim.line)
         except LacunaError as error:
             problems.append(Problem(source, claim.line, str(error)))
     consistent = _without_contradictions(rows, source, problems)
@@ -78,7 +52,7 @@ def read_mappings(data: bytes, source: str, left: Graph, right: Graph) -> Mappin
 def read_candidates(path: Path, left: Graph, right: Graph) -> tuple[tuple[Ints, Ints], list[Problem]]:
     """Entities in two columns, left and right, or in one column that may mix both graphs'."""
     table, sides = read_table(path), (Lookup(left, {}), Lookup(right, {}))
-    header = table.find_header({**TITLES, "id": ("id", "entity", "candidate", "candidates")}, 1)
+    header = table.find_header({**SIDES, "id": ("id", "entity", "candidate", "candidates")}, 1)
     found, problems = (set[str](), set[str]()), []
     for line, cells in (table.below(header) if header and header.line == table.rows["line"][0] else table.rows).rows():
         texts = [text for text in cells if text]
@@ -93,84 +67,16 @@ def read_candidates(path: Path, left: Graph, right: Graph) -> tuple[tuple[Ints, 
     return (left.entities.numbers(list(found[0])), right.entities.numbers(list(found[1]))), problems
 
 
-def read_claims(data: bytes, source: str) -> tuple[list[Claim], dict[str, str]]:
-    """The rows, and SSSOM's prefixes."""
-    if is_rdf(Path(source)) and not re.search(rb"<(\w+:)?Alignment\b", data.replace(b"\0", b"")):
-        links = parse_statements(data, source).with_row_index(offset=1).filter(is_literal=False)
-        return [Claim(*row) for row in links["index", "subject", "value", "predicate"].rows()], {}
-    text = decode(data, source).removeprefix("\ufeff")
-    if re.match(r"\s*<(\?xml|rdf:RDF)", text):
-        return list(_cells(text, source)), {}
-    comments = re.match(r'(?:"?#.*(?:\r\n|\r|\n))*', text.replace("\r\n", "\n")) if "subject_id" in text else None
-    header = comments[0] if comments else ""
-    body = "\n" * header.count("\n") + text.replace("\r\n", "\n")[len(header) :]
-    return list(_table_rows(body, source)), _prefixes(header, source)
-
-
-def _prefixes(header: str, source: str) -> dict[str, str]:
-    """A spreadsheet pads these lines with separators, and may quote them."""
-    lines = (line.rstrip("\t,; ") for line in header.splitlines())
-    plain = (line[1:-1].replace('""', '"') if line.startswith('"') else line for line in lines)
-    try:
-        metadata = yaml.load("\n".join(line[1:] for line in plain), yaml.BaseLoader)
-    except yaml.YAMLError as error:
-        raise LacunaError(f"The lines of {source} that begin with # are not the YAML that SSSOM asks for.") from error
-    prefixes = metadata.get("curie_map") if isinstance(metadata, dict) else None
-    return {key: str(value) for key, value in prefixes.items()} if isinstance(prefixes, dict) else {}
-
-
-def _table_rows(text: str, source: str) -> Iterator[Claim]:
-    table = parse_table(text, source)
-    if table.rows.is_empty():
-        return
-    header = table.find_header({side: TITLES[side] for side in ("left", "right")}, 2)
-    header = header and table.find_header(TITLES, 2)
-    first = table.first_column
-    if header:
-        rows, columns, width = table.below(header), header.columns, len(header.cells)
-    else:
-        rows, columns, width = table.rows, {"left": first, "right": first + 1}, first + 2
-    if not {"left", "right"} <= columns.keys() or (
-        not header and 2 * rows.filter(filled_beyond(width)).height > len(rows)
-    ):
-        raise LacunaError(f"{source} does not say which columns hold the pairs. Title them left and right.")
-    values = (cell(columns.get(role, width + 1)).fill_null("").alias(role) for role in TITLES)
-    for *row, is_too_wide in rows.select("line", *values, filled_beyond(width).alias("wide")).iter_rows():
-        yield Claim._make([*row, "The row has too many cells; a name may hold the separator." * is_too_wide])
-
-
-def _cells(text: str, source: str) -> Iterator[Claim]:
-    """OAEI's format. Its files disagree about the namespace, so only the local names count."""
-    parser, cells, inside = expat.ParserCreate(), list[dict[str, str]](), [""]
-
-    def start(tag: str, attributes: dict[str, str]) -> None:
-        inside[0] = name = tag.rpartition(":")[2]
-        if name == "Cell":
-            cells.append(defaultdict(str, line=str(parser.CurrentLineNumber)))
-        elif cells and name in ("entity1", "entity2"):
-            cells[-1][name] = next((value for key, value in attributes.items() if key.endswith("resource")), "")
-
-    def characters(data: str) -> None:
-        if cells and inside[0] == "relation":
-            cells[-1]["relation"] += data.strip()
-
-    parser.StartElementHandler, parser.CharacterDataHandler = start, characters
-    try:
-        parser.Parse(text, True)
-    except expat.ExpatError as error:
-        raise LacunaError(f"{source} is not well-formed XML: {error}. Mend the file.") from error
-    return (Claim(int(c["line"]), c["entity1"], c["entity2"], c["relation"]) for c in cells)
-
-
 class Lookup:
     """From what a file calls an entity to its id: the id itself, a CURIE or an IRI for it, or an unambiguous name."""
 
-    def __init__(self, graph: Graph, prefixes: Mapping[str, str]) -> None:
+    def __init__(self, graph: Graph, prefixes: Mapping[str, str], other_graph: str = "") -> None:
+        self._foreign = namespace_of(other_graph)
         self._graph, self._prefixes, self._ids, self._failures = graph, prefixes, set(graph.entities.ids), 0
 
     def has(self, text: str) -> int:
-        """2 for an id and 1 for a name."""
-        return 2 if self._id(text) else int(bool(text and self._graph.entity_finder.matches(text)))
+        """3 for an id and 1 for a name."""
+        return 3 if self._id(text) else int(bool(text and self._graph.entity_finder.matches(text)))
 
     def all(self, text: str) -> list[str]:
         if id_ := self._id(text):
@@ -189,17 +95,18 @@ class Lookup:
     def _id(self, text: str) -> str | None:
         prefix, _, local = text.partition(":")
         expanded = self._prefixes[prefix] + local if prefix in self._prefixes else text.strip("<>")
+        if expanded.startswith(self._foreign):
+            return None
         return next((id_ for id_ in (text, expanded, id_of(expanded)) if id_ in self._ids), None)
 
 
-def _decision(claim: Claim, sides: tuple[Lookup, Lookup]) -> Decision | None:
-    """None for a mere candidate in Lacuna's own output."""
+def _decision(claim: Claim, sides: tuple[Lookup, Lookup]) -> Decision:
     predicate = re.split("[#:/]", claim.predicate)[-1].lower()
     verdict, texts = VERDICTS.get(predicate), ["" if text in NO_TERM else text for text in claim[1:3]]
     if claim.problem:
         raise LacunaError(claim.problem)
-    if predicate == "false":
-        return None
+    if not predicate:
+        raise LacunaError("The row has no verdict.")
     if verdict is None or claim.modifier.lower() not in ("", "not"):
         said = f"{claim.modifier} {claim.predicate}".strip()
         raise LacunaError(f"“{said}” does not say whether the two are the same.")

@@ -10,10 +10,10 @@ import yaml
 
 from engine.alignment.aligner import Pairing
 from engine.alignment.alignment import Alignment
-from engine.alignment.decisions import ALONE, AUDIT, BULK, DIFFERENT, REVIEW, SAME, Standing
+from engine.alignment.decisions import ALONE, AUDIT, BULK, DIFFERENT, REVIEW, SAME, Decision, Standing
 from engine.alignment.known import Known
+from engine.alignment.mappings.claims import NO_TERM
 from engine.alignment.mappings.iris import iri_of, namespace_of
-from engine.alignment.mappings.reading import NO_TERM
 from engine.alignment.review import open_proposals
 from engine.alignment.tables import pair_table, with_names
 from engine.graph.readers.rdf import OWL, RDF, SKOS
@@ -39,6 +39,9 @@ def mapping_table(pairing: Pairing, standing: Standing, known: Known, alignment:
         return table
     pairs, probabilities = open_proposals(alignment, known, pairing.counts[1])
     proposed = pair_table(pairing, pairs, probability=probabilities.astype(float))
+    decisions = (Decision(SAME, *pair) for pair in proposed["left", "right"].rows())
+    is_contested = [bool(standing.against(d, pairing.one_to_one)) for d in decisions]  # by a partner that has vanished
+    proposed = proposed.filter(~pl.Series(is_contested, dtype=pl.Boolean))
     return pl.concat(
         [table, proposed.with_columns(verdict=pl.lit(SAME), origin=pl.lit(PROPOSED)).select(table.columns)]
     )

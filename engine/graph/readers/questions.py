@@ -39,6 +39,11 @@ def question_rows(table: Table, with_answers: bool = False) -> QuestionRows:
     if with_answers and not has_answers:
         raise LacunaError(f"{table.source} has no column of answers. Give the columns question and answers.")
     width = len(header.cells) if header else first + 1 + has_answers
+    if width == first + 1 and "answers" not in (
+        header.columns if header else ()
+    ):  # a list of questions, whose commas were not quoted
+        whole = pl.col("cells").list.filter(pl.element() != "").list.join(", ")
+        rows, first = rows.with_columns(cells=pl.concat_list(whole)), 0
     problem = pl.coalesce(
         pl.when(filled_beyond(width)).then(pl.lit("too many cells; a text may hold the separator")),
         pl.when(cell(first).is_null()).then(pl.lit("no question")),

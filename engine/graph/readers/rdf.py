@@ -1,5 +1,6 @@
 """RDF and OWL files. Links between things are facts; labels, synonyms, comments and other literals describe them."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -7,9 +8,10 @@ import polars as pl
 
 from engine.errors import LacunaError
 from engine.graph.readers.descriptions import merged, names_of_iris
-from engine.graph.readers.table import read_bytes
+from engine.graph.readers.table import decode, read_bytes
 
-FORMATS = {".owl": "rdf", ".rdf": "rdf", ".ttl": "ttl", ".nt": "nt"}  # as pyoxigraph knows them
+ENDINGS = (".owl", ".rdf", ".ttl", ".nt")
+XML_START = re.compile(r"\s*<(\?xml|!|rdf:RDF|[\w:]+\s)")
 RDF, RDFS = "http://www.w3.org/1999/02/22-rdf-syntax-ns#", "http://www.w3.org/2000/01/rdf-schema#"
 OWL, SKOS = "http://www.w3.org/2002/07/owl#", "http://www.w3.org/2004/02/skos/core#"
 OBO, OBO_IN_OWL = "http://purl.obolibrary.org/obo/", "http://www.geneontology.org/formats/oboInOwl#"
@@ -38,12 +40,12 @@ class Rdf:
 
 
 def is_rdf(path: Path) -> bool:
-    return _ending(path) in FORMATS
+    return path.name.lower().removesuffix(".gz").endswith(ENDINGS)
 
 
 def read_rdf(path: Path, number: int = 1) -> Rdf:
     """`number` keeps this file's blank nodes apart from those of others. English text comes first."""
-    statements = _inlined(parse_statements(read_bytes(path), path.name, f"{BLANK}{number}-"))
+    statements = _inlined(parse_statements(decode(read_bytes(path), path.name), path.name, f"{BLANK}{number}-"))
     links, literals = statements.filter(~pl.col("is_literal")), statements.filter("is_literal")
     is_text, is_foreign = predicate.is_in(list(TEXTS)), ~pl.col("language").str.contains(r"^(en\b|$)")
     texts, literals = literals.filter(is_text).sort(is_foreign, maintain_order=True), literals.filter(~is_text)
@@ -74,17 +76,18 @@ def read_rdf(path: Path, number: int = 1) -> Rdf:
     return Rdf(facts, _named(parts, iris), _named([relations], facts["relation"]), max(passed_over, 0))
 
 
-def _ending(path: Path) -> str:
-    return Path(path.name.lower().removesuffix(".gz")).suffix
+def parse_statements(content: str, source: str, blank: str = BLANK) -> pl.DataFrame:
+    """RDF/XML, or else Turtle, which includes N-Triples.
 
-
-def parse_statements(data: bytes, source: str, blank: str = BLANK) -> pl.DataFrame:
-    """Blank nodes are numbered as they come, so that the same file gives the same graph."""
+    Blank nodes are numbered as they come, so that the same file gives the same graph.
+    """
     import pyoxigraph
 
-    path, blanks = Path(source), dict[str, str]()
-    is_turtle = _ending(path) == ".owl" and data.lstrip().lower().startswith((b"@prefix", b"@base", b"prefix ", b"#"))
-    syntax = pyoxigraph.RdfFormat.from_extension("ttl" if is_turtle else FORMATS[_ending(path)])
+    content, blanks = content.removeprefix("\ufeff"), dict[str, str]()
+    syntax = pyoxigraph.RdfFormat.RDF_XML if XML_START.match(content) else pyoxigraph.RdfFormat.TURTLE
+    if re.search(r"<Ontology\s+xmlns=|^Ontology[(:]", content[:5000], re.MULTILINE) and ":RDF" not in content[:5000]:
+        raise LacunaError(f"{source} is OWL in a syntax that is not RDF. Save it as RDF/XML or Turtle.")
+    content = re.sub(r"\A\s*<\?xml.*?\?>", "", content)  # its encoding no longer holds
 
     def text(term: object) -> str:
         if isinstance(term, pyoxigraph.BlankNode):
@@ -94,10 +97,10 @@ def parse_statements(data: bytes, source: str, blank: str = BLANK) -> pl.DataFra
     try:
         rows = [
             (text(s), p.value, text(o), isinstance(o, pyoxigraph.Literal), getattr(o, "language", None) or "")
-            for s, p, o, _ in pyoxigraph.parse(data.removeprefix(b"\xef\xbb\xbf"), syntax, lenient=True)
+            for s, p, o, _ in pyoxigraph.parse(content, syntax, lenient=True)
         ]
     except SyntaxError as error:
-        raise LacunaError(f"{path.name} is not well-formed RDF: {error.msg}. Mend the file.") from error
+        raise LacunaError(f"{source} is not well-formed RDF: {error.msg}. Mend the file.") from error
     schema = {"subject": str, "predicate": str, "value": str, "is_literal": bool, "language": str}
     return pl.DataFrame(rows, schema, orient="row").filter(value != "")
 
@@ -105,6 +108,8 @@ def parse_statements(data: bytes, source: str, blank: str = BLANK) -> pl.DataFra
 def _inlined(statements: pl.DataFrame) -> pl.DataFrame:
     """Old OBO files keep each synonym, definition and cross-reference as the label of a node of its own."""
     is_pointer = predicate.str.starts_with(OBO_IN_OWL + "has") & ~pl.col("is_literal")
+    things = statements.filter(~predicate.is_in([RDFS + "label", RDF + "type"]), ~predicate.str.starts_with(OBO_IN_OWL))
+    is_pointer &= ~value.is_in(things["subject"].implode())
     pointers, labels = statements.filter(is_pointer), statements.filter(predicate == RDFS + "label")
     held = pointers.select("subject", "predicate", node=value).join(
         labels.drop("predicate").rename({"subject": "node"}), on="node", maintain_order="left"

@@ -107,6 +107,19 @@ def test_a_new_import_replaces_the_attached_seeds_but_no_decision(workspace, log
     assert DecisionLog(workspace, "b", "a").test_pairs() == [("5", "e")] and partners_of(workspace, "b") == ["a"]
 
 
+def test_attached_seeds_that_were_undone_do_not_come_back(log):
+    attach(log, [("a", "1")], [], "folder")
+    log.undo(1)
+    attach(log, [("a", "1")], [], "folder")
+    assert log.standing().decisions == []
+
+
+def test_pairs_accepted_in_bulk_are_never_held_back_as_the_truth(twins):
+    pairs = twins[1]
+    held = Known(pairs, unchecked=pairs[8:]).holding_back(0.5, 100)[1]
+    assert len(held) == 4 and set(held[:, 0]) < set(pairs[:8, 0])
+
+
 def test_a_read_only_a_newer_and_a_damaged_log(workspace, log):
     assert log.standing().decisions == [] and not workspace.home.exists()
     with pytest.raises(LacunaError, match="read-only"):

@@ -113,3 +113,18 @@ def test_a_file_never_overwrites_a_person(workspace, ontologies):
     added, problems = add_mappings(log, mappings)
     assert added == 2 and "line 5: Ada decided otherwise" in str(problems[0]) and log.standing().holds(rejection)
     assert add_mappings(log, mappings)[0] == 0
+
+
+@pytest.mark.parametrize("header", ["left,right,correct\n", "id1,id2,match\n", ""])
+def test_a_half_reviewed_sheet(tmp_path, header):
+    text = f"{header}a,x,Yes\nb,y,no\nc,z,\n"
+    mappings = read_mappings(text.encode(), "m.csv", *graphs(tmp_path, "abc", "xyz"))
+    assert mappings.decisions == [Decision(SAME, "a", "x"), Decision(DIFFERENT, "b", "y")]
+    assert "no verdict" in mappings.problems[0].reason
+
+
+def test_graphs_that_share_ids_are_swapped_only_when_the_file_says_so(tmp_path):
+    both = graphs(tmp_path, "123", "1234")
+    assert read_mappings(b"1,2\n2,3\n4,1\n", "m.csv", *both).decisions == [Decision(SAME, *ids) for ids in ("12", "23")]
+    same_as = b"<urn:lacuna:y:1> <http://www.w3.org/2002/07/owl#sameAs> <urn:lacuna:x:2> ."
+    assert read_mappings(same_as, "m.nt", *both, ("x", "y")).decisions == [Decision(SAME, "2", "1")]

@@ -51,6 +51,7 @@ def lessons_of(graph, pairs):
         ("which country is lyon in", "Lyon → is located in → ?", "France"),
         ("Paris is the capital of which country?", "Paris ← has capital ← ?", "France"),
         ("Which cities are in Portugal?", "Portugal ← is located in ← ?", "Lisbon"),
+        ("What is the capital of where Paris is located?", "Paris → is located in → … → has capital → ?", "Paris"),
         ("What currency does [country:CH] use?", "Switzerland → uses currency → ?", "Swiss Franc"),
         ("What currency do countries that border Portugal use?", "Portugal ← borders ← … → uses currency → ?", "Euro"),
     ],
@@ -69,6 +70,7 @@ def test_questions_need_no_examples(world, question, reading, answer):
         ("What is the capital of [Narnia]?", "No entity is called “Narnia”"),
         ("what is it", "names no entity"),
         ("France", "Ask about “borders”"),
+        ("Which countries do not border France?", "cannot take “not”"),
         ("France " * 100, "over the limit"),
     ],
 )
@@ -167,8 +169,9 @@ def test_files_of_examples_as_people_save_them(tmp_path, name, content):
     assert rows == [("[A], who?", ["B", "C"]), ("Why 007?", ["NA"])]
 
 
-def test_a_plain_list_keeps_its_commas_and_is_no_file_of_examples(tmp_path):
-    (tmp_path / "q.txt").write_text("Who?\n[A], who?\nWhy?\n")
-    assert read_questions(tmp_path / "q.txt").usable["question"].to_list() == ["Who?", "[A], who?", "Why?"]
+@pytest.mark.parametrize("name", ["q.txt", "q.csv"])
+def test_a_plain_list_keeps_its_commas_and_is_no_file_of_examples(tmp_path, name):
+    (tmp_path / name).write_text("Who?\n[A], who?\nWhy?\n")
+    assert read_questions(tmp_path / name).usable["question"].to_list() == ["Who?", "[A], who?", "Why?"]
     with pytest.raises(LacunaError, match="no column of answers"):
-        read_questions(tmp_path / "q.txt", with_answers=True)
+        read_questions(tmp_path / name, with_answers=True)

@@ -1,0 +1,135 @@
+"""The rows of a mapping file, whatever its format, as the file has them."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+from xml.parsers import expat
+
+import polars as pl
+import yaml
+
+from engine.alignment.decisions import ALONE, DIFFERENT, SAME
+from engine.errors import LacunaError
+from engine.graph.readers.rdf import XML_START, is_rdf, parse_statements
+from engine.graph.readers.table import Table, cell, decode, filled_beyond, parse_table
+
+SIDES = {
+    "left": ("left", "leftid", "subjectid", "subject", "entity1", "id1", "source", "sourceid"),
+    "right": ("right", "rightid", "objectid", "object", "entity2", "id2", "target", "targetid"),
+}
+TITLES = SIDES | {
+    "predicate": ("predicateid", "predicate", "predicatelabel", "relation", "verdict", "match", "decision"),
+    "modifier": ("predicatemodifier",),
+    "rank": ("rank",),
+    "undone": ("isundone",),
+}
+SAYS_SAME = (
+    "=",
+    SAME,
+    "true",
+    "yes",
+    "y",
+    "1",
+    "exactmatch",
+    "exact match",
+    "sameas",
+    "equivalentclass",
+    "equivalentproperty",
+)
+SAYS_DIFFERENT = (DIFFERENT, "false", "no", "n", "0", "-1", "differentfrom")
+VERDICTS = dict.fromkeys(SAYS_SAME, SAME) | dict.fromkeys(SAYS_DIFFERENT, DIFFERENT) | {ALONE: ALONE}
+NO_TERM = ("sssom:NoTermFound", "https://w3id.org/sssom/NoTermFound")
+
+
+class Claim(NamedTuple):
+    line: int
+    left: str
+    right: str
+    predicate: str
+    modifier: str = ""
+    problem: str = ""
+
+
+def read_claims(data: bytes, source: str) -> tuple[list[Claim], dict[str, str]]:
+    """The rows, and SSSOM's prefixes."""
+    text = decode(data, source).removeprefix("\ufeff")
+    if XML_START.match(text) and re.search(r"<(\w+:)?Alignment\b", text):
+        return list(_cells(text, source)), {}
+    if XML_START.match(text) or is_rdf(Path(source)):
+        links = parse_statements(text, source).with_row_index(offset=1).filter(is_literal=False)
+        return [Claim(*row) for row in links["index", "subject", "value", "predicate"].rows()], {}
+    comments = re.match(r'(?:"?#.*(?:\r\n|\r|\n))*', text.replace("\r\n", "\n")) if "subject_id" in text else None
+    header = comments[0] if comments else ""
+    body = "\n" * header.count("\n") + text.replace("\r\n", "\n")[len(header) :]
+    return list(_table_rows(body, source)), _prefixes(header, source)
+
+
+def _prefixes(header: str, source: str) -> dict[str, str]:
+    """A spreadsheet pads these lines with separators, and may quote them."""
+    lines = (line.rstrip("\t,; ") for line in header.splitlines())
+    plain = (line[1:-1].replace('""', '"') if line.startswith('"') else line for line in lines)
+    try:
+        metadata = yaml.load("\n".join(line[1:] for line in plain), yaml.BaseLoader)
+    except yaml.YAMLError as error:
+        raise LacunaError(f"The lines of {source} that begin with # are not the YAML that SSSOM asks for.") from error
+    prefixes = metadata.get("curie_map") if isinstance(metadata, dict) else None
+    return {key: str(value) for key, value in prefixes.items()} if isinstance(prefixes, dict) else {}
+
+
+def _table_rows(text: str, source: str) -> Iterator[Claim]:
+    """Of Lacuna's own tables, mere candidates and undone decisions are passed over."""
+    table = parse_table(text, source)
+    if table.rows.is_empty():
+        return
+    rows, columns, width = _layout(table)
+    values = {role: cell(column).fill_null("") for role, column in columns.items()}
+    if "rank" in columns and "predicate" in columns:
+        rows = rows.filter(values["predicate"].str.to_lowercase() != "false")
+    if "undone" in columns:
+        rows = rows.filter(values["undone"].str.to_lowercase() != "true")
+    values = {"predicate": pl.lit(SAME), "modifier": pl.lit("")} | values
+    problem = pl.when(filled_beyond(width)).then(pl.lit("The row has too many cells; a name may hold the separator."))
+    claims = rows.select("line", **values, problem=problem.fill_null("")).select(Claim._fields)
+    yield from map(Claim._make, claims.iter_rows())
+
+
+def _layout(table: Table) -> tuple[pl.DataFrame, dict[str, int], int]:
+    """The rows, where each role stands, and the width. A column of yes and no counts, whatever its title."""
+    header, first = table.find_header(SIDES, 2), table.first_column
+    if header:
+        named = Table(table.source, table.rows.filter(line=header.line)).find_header(TITLES, 2) or header
+        rows, columns, width = table.below(header), dict(named.columns), len(header.cells)
+    else:
+        rows, columns, width = table.rows, {"left": first, "right": first + 1}, first + 2
+    for column in (c for c in range(max(width, first + 3)) if c not in columns.values()):
+        said = rows.select(cell(column).str.to_lowercase().drop_nulls()).to_series()
+        if "predicate" not in columns and len(said) and said.is_in(list(VERDICTS)).all():
+            columns["predicate"], width = column, max(width, column + 1)
+    if not header and 2 * rows.filter(filled_beyond(width)).height > rows.height:
+        raise LacunaError(f"{table.source} does not say which columns hold the pairs. Title them left and right.")
+    return rows, columns, width
+
+
+def _cells(text: str, source: str) -> Iterator[Claim]:
+    """OAEI's format. Its files disagree about the namespace, so only the local names count."""
+    parser, cells, inside = expat.ParserCreate(), list[dict[str, str]](), [""]
+
+    def start(tag: str, attributes: dict[str, str]) -> None:
+        inside[0] = name = tag.rpartition(":")[2]
+        if name == "Cell":
+            cells.append(defaultdict(str, line=str(parser.CurrentLineNumber)))
+        elif cells and name in ("entity1", "entity2"):
+            cells[-1][name] = next((value for key, value in attributes.items() if key.endswith("resource")), "")
+
+    def characters(data: str) -> None:
+        if cells and inside[0] == "relation":
+            cells[-1]["relation"] += data.strip()
+
+    parser.StartElementHandler, parser.CharacterDataHandler = start, characters
+    try:
+        parser.Parse(text, True)
+    except expat.ExpatError as error:
+        raise LacunaError(f"{source} is not well-formed XML: {error}. Mend the file.") from error
+    return (Claim(int(c["line"]), c["entity1"], c["entity2"], c["relation"] or "=") for c in cells)
