@@ -24,9 +24,9 @@ PATHS_A_STEP = 1024
 class Config(Aligning):
     variant: str = "shared"  # or translation, or linear
     bootstrapping: str = "soft"  # or hard, or none
-    margin: float = 1.5
+    margin: float = 3.0
     path_weight: float = 0.1
-    threshold: float = setting(0.8, most=1)  # the cosine from which a pair counts as found
+    threshold: float = setting(0.7, most=1)  # the cosine from which a pair counts as found
     sharpness: float = 10.0  # of a soft pair's reliability
     alignment_weight: float = 2.0
 

@@ -44,7 +44,7 @@ class Aligning(Schedule):
     checks: int = 10
     patience: int = 3
     width: int = 100
-    learning_rate: float = 0.01
+    learning_rate: float = 0.03
     rounds: int = 15  # how often negatives and found pairs are renewed
 
 

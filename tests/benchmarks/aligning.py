@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 import polars as pl
 
+from engine import demo
 from engine.alignment.aligner import Pairing
 from engine.alignment.aligners.propagate import Propagate
 from engine.alignment.decisions import numbered
@@ -15,9 +16,23 @@ from engine.alignment.known import Known
 from engine.alignment.registry import ALIGNERS
 from engine.alignment.review import worth_asking
 from engine.graph.readers.two_graphs import read_two_graphs
+from engine.workspace.workspace import Workspace
 from tests.benchmarks.accuracy import lacuna
+from tests.browser.driving import chromium, serving
 
 FIRST_SEEDS, LEVELS, RUNS = 50, (0.70, 0.80, 0.82), 5
+STOPWATCH = """() => {
+    const text = (selector) => document.querySelector(selector)?.textContent ?? "";
+    const [pair, news] = [text(".lacuna-cards"), text(".lacuna-news")];
+    window.lap = [];
+    document.addEventListener("keydown", ({ timeStamp }) => {
+        const watch = setInterval(() => {
+            const hasEffect = text(".lacuna-news") !== news && /(confident|changed)\\.$/.test(text(".lacuna-news"));
+            if (lap.length ? hasEffect : text(".lacuna-cards") !== pair) lap.push(performance.now() - timeStamp);
+            if (lap.length > 1) clearInterval(watch);
+        }, 5);
+    }, { once: true, capture: true });
+}"""
 
 
 def scored(out, test, is_complete):
@@ -94,6 +109,26 @@ def reviewer(data, scratch):
     return {"start_hits@1": np.mean(starts), "worst_start": min(starts)} | figures
 
 
+def key_presses(data, scratch):
+    """In Chromium, on zh-en with names: from a key to the next pair, and to the line on what the decision changed."""
+    lacuna(scratch, "import", "g", data / "dbp15k-zh-en")
+    lacuna(scratch, "align", "g-1", "g-2", "--out", scratch / "out.tsv")  # so that the names are encoded
+    workspace, times = Workspace(scratch / "home"), []
+    workspace.save_graph(demo.NAME, demo.read_world())
+    lacuna(scratch, "train", demo.NAME, "--preset", "quick")  # or else the server would, meanwhile
+    with serving(workspace.home, scratch / "server.log") as address, chromium() as browser:
+        page = browser.new_page(viewport={"width": 1280, "height": 900})
+        page.goto(f"{address}/curate?graph=g-1")
+        page.get_by_text("Meaning of the names").wait_for(timeout=120_000)
+        for key in "ynxyn" * 4:
+            page.wait_for_timeout(2500)
+            page.evaluate(STOPWATCH)
+            page.keyboard.press(key)
+            times.append(page.wait_for_function("window.lap.length > 1 && window.lap").json_value())
+    figures = zip(("next_pair", "effect"), np.transpose(times), strict=True)
+    return {f"{name}_ms_{level}": np.percentile(own, level) for name, own in figures for level in (50, 95)}
+
+
 STUDIES = {
     **{
         f"{pair}{ending}": partial(benchmark_folder, f"dbp15k-{pair}", options)
@@ -106,5 +141,6 @@ STUDIES = {
     "anatomy": partial(anatomy, []),
     "anatomy-names": partial(anatomy, ["--model", "names"]),
     "reviewer": reviewer,
+    "key-presses": key_presses,
     **{name: partial(from_a_paper, name) for name, kind in ALIGNERS.items() if kind.is_trained},
 }  # fmt: skip
