@@ -21,6 +21,7 @@ from engine.graph.graph import Graph
 
 FEWEST_TO_FIT, MOST_HELD_BACK, HELD_BACK_SHARE = 40, 1000, 0.25
 FEWEST_DECOYS = 30
+RIVALRY = 0.4  # how much a decoy's rivals count; in full, they make the probabilities too low
 TOLERANCE, FURTHER_BAR = 1.0, 3.0  # in log-odds: how far a further partner may trail the best, and what it needs
 
 
@@ -111,7 +112,7 @@ class Contest:
         # A matched entity's rivals are seldom free. They count as being free as often as any entity is.
         unclaimed = max(1 - (probabilities.sum() + self._settled[1].sum()) / len(self._settled[1]), 0.02)
         real_best = logsumexp(scores[real], axis=1, b=free[real])
-        decoy_best = logsumexp(scores[decoys], axis=1, b=(self._is_allowed & ~is_sure)[decoys] * unclaimed)
+        decoy_best = logsumexp(scores[decoys], axis=1, b=(self._is_allowed & ~is_sure)[decoys] * unclaimed * RIVALRY)
         return stretched(prior, *fit_line(real_best.clip(-30), decoy_best.clip(-30)))
 
     def outcome(
