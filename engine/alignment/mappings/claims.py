@@ -60,22 +60,26 @@ def read_claims(data: bytes, source: str) -> tuple[list[Claim], dict[str, str]]:
     if XML_START.match(text) or is_rdf(Path(source)):
         links = parse_statements(text, source).with_row_index(offset=1).filter(is_literal=False)
         return [Claim(*row) for row in links["index", "subject", "value", "predicate"].rows()], {}
-    comments = re.match(r'(?:"?#.*(?:\r\n|\r|\n))*', text.replace("\r\n", "\n")) if "subject_id" in text else None
-    header = comments[0] if comments else ""
-    body = "\n" * header.count("\n") + text.replace("\r\n", "\n")[len(header) :]
-    return list(_table_rows(body, source)), _prefixes(header, source)
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    titles = re.search(r'^(?!"?#).*subject.?id', text, re.IGNORECASE | re.MULTILINE)
+    above = text[: titles.start()] if titles else ""
+    return list(_table_rows("\n" * above.count("\n") + text[len(above) :], source)), _prefixes(above, source)
 
 
-def _prefixes(header: str, source: str) -> dict[str, str]:
-    """A spreadsheet pads these lines with separators, and may quote them."""
-    lines = (line.rstrip("\t,; ") for line in header.splitlines())
+def _prefixes(above: str, source: str) -> dict[str, str]:
+    """SSSOM's `curie_map`, from the YAML in comments. A spreadsheet pads those with separators, and may quote them."""
+    lines = (line.rstrip("\t,; ") for line in above.split("\n"))
     plain = (line[1:-1].replace('""', '"') if line.startswith('"') else line for line in lines)
+    comments = "".join(f"{line[1:]}\n" for line in plain if line.startswith("#"))
+    block = re.search(r"^( *)curie_map:.*\n(\1 .*\n)*", comments, re.MULTILINE)
     try:
-        metadata = yaml.load("\n".join(line[1:] for line in plain), yaml.BaseLoader)
-    except yaml.YAMLError as error:
-        raise LacunaError(f"The lines of {source} that begin with # are not the YAML that SSSOM asks for.") from error
-    prefixes = metadata.get("curie_map") if isinstance(metadata, dict) else None
-    return {key: str(value) for key, value in prefixes.items()} if isinstance(prefixes, dict) else {}
+        return (
+            {key: str(value) for key, value in dict(yaml.load(block[0], yaml.BaseLoader)["curie_map"]).items()}
+            if block
+            else {}
+        )
+    except (yaml.YAMLError, TypeError, ValueError) as error:
+        raise LacunaError(f"The curie_map of {source} is not a YAML table of prefixes. Mend it.") from error
 
 
 def _table_rows(text: str, source: str) -> Iterator[Claim]:

@@ -1,6 +1,7 @@
 """Formats that need an IRI get one for any id, and give the id back."""
 
 import re
+import string
 from urllib.parse import quote, unquote
 
 MINTED = re.compile(r"urn:lacuna:[^:]+:(.+)")
@@ -18,3 +19,8 @@ def iri_of(id_: str, graph_name: str) -> str:
 
 def id_of(iri: str) -> str:
     return unquote(minted[1]) if (minted := MINTED.fullmatch(iri)) else iri
+
+
+def uri_of(iri: str) -> str:
+    """SSSOM's identifiers are ASCII."""
+    return quote(iri, safe=string.punctuation)

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from engine.alignment.decisions import ALONE, DIFFERENT, SAME, Decision, Standing, Step
 from engine.alignment.mappings.claims import NO_TERM, SIDES, VERDICTS, Claim, read_claims
-from engine.alignment.mappings.iris import id_of, namespace_of
+from engine.alignment.mappings.iris import id_of, namespace_of, uri_of
 from engine.arrays import Ints
 from engine.errors import LacunaError
 from engine.graph.graph import Graph
@@ -92,12 +93,16 @@ class Lookup:
             self._failures += 1
             raise
 
+    @cached_property
+    def _by_uri(self) -> dict[str, str]:
+        return {uri_of(id_): id_ for id_ in self._ids if not id_.isascii()}
+
     def _id(self, text: str) -> str | None:
         prefix, _, local = text.partition(":")
         expanded = self._prefixes[prefix] + local if prefix in self._prefixes else text.strip("<>")
         if expanded.startswith(self._foreign):
             return None
-        return next((id_ for id_ in (text, expanded, id_of(expanded)) if id_ in self._ids), None)
+        return next((id_ for id_ in (text, expanded, id_of(expanded)) if id_ in self._ids), self._by_uri.get(expanded))
 
 
 def _decision(claim: Claim, sides: tuple[Lookup, Lookup]) -> Decision:

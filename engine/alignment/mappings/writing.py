@@ -13,7 +13,7 @@ from engine.alignment.alignment import Alignment
 from engine.alignment.decisions import ALONE, AUDIT, BULK, DIFFERENT, REVIEW, SAME, Decision, Standing
 from engine.alignment.known import Known
 from engine.alignment.mappings.claims import NO_TERM
-from engine.alignment.mappings.iris import iri_of, namespace_of
+from engine.alignment.mappings.iris import iri_of, namespace_of, uri_of
 from engine.alignment.review import open_proposals
 from engine.alignment.tables import pair_table, with_names
 from engine.graph.readers.rdf import OWL, RDF, SKOS
@@ -54,7 +54,7 @@ def as_sssom(table: pl.DataFrame, names: Names) -> bytes:
     def curie(id_: str, name: str) -> str:
         if not id_:
             return NO_TERM[0]
-        iri = iri_of(id_, name)
+        iri = uri_of(iri_of(id_, name))
         namespace = re.match(r"urn:lacuna:[^:]+:|.*?/obo/[A-Za-z]+_(?=.)|.*?/resource/(?=.)|.*[/#:](?=.)", iri)
         assert namespace
         return f"{prefixes.setdefault(namespace[0], f'ns{len(prefixes) - 2}')}:{iri[namespace.end() :]}"
