@@ -46,10 +46,12 @@ def show_page(path: str) -> None:
         with menu:
             for other, (title, icon) in PAGES.items():
                 url.link(other, title, {}, icon, width="stretch")
-        st.title(PAGES[path][0], anchor=False)
-        view, status = import_module(f"app.views.{path}"), st.container()
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            st.title(PAGES[path][0], anchor=False, width="content")
+            beside_title = st.container()
+        view = import_module(f"app.views.{path}")
         if isinstance(bench, Bench):
-            with status:
+            with st.container():
                 training_status(bench)
             view.show(bench)
         elif bench is None:
@@ -57,5 +59,5 @@ def show_page(path: str) -> None:
         else:
             follower = bench.follower()
             view.show(bench, shown := follower.latest)
-            with status:
+            with beside_title:
                 follow(follower, shown)

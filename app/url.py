@@ -7,7 +7,7 @@ import streamlit as st
 
 from engine.graph.catalog import Catalog
 
-KEPT_BETWEEN_PAGES = ("graph", "model", "with", "aligner", "names", "single")
+KEPT_BETWEEN_PAGES = ("graph", "model", "with", "aligner", "names", "single", "by")
 
 
 def get(name: str, default: str = "") -> str:

@@ -121,6 +121,8 @@ def merge(
     write([merger.added_facts() if added_only else merger.facts()], out)
     if entities:
         write([merger.entities()], entities)
+    if merger.warning:
+        say(merger.warning)
 
 
 def _mappings(file: Path, pairing: "Pairing", names: tuple[str, str]) -> "Mappings":

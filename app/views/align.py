@@ -9,6 +9,7 @@ from engine.alignment.following import Snapshot
 
 VIEWS = {
     "pairs": ("Pairs", pairs.browse),
+    "unmatched": ("Unmatched", outcome.unmatched),
     "entity": ("Look up", pairs.look_up),
     "aligners": ("Aligners", aligners.compare),
     "relations": ("Relations", outcome.relations),

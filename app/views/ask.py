@@ -93,7 +93,7 @@ def _how_it_was_read(graph: Graph, reading: Reading, readings: list[Reading]) ->
     if reading.is_guess:
         plain("No word of the question names a relation, so this is the nearest in meaning.", "lacuna-quiet")
     if reading.unused:
-        plain(f"Words that played no part: {', '.join(reading.unused)}.", "lacuna-quiet")
+        plain(f"Words that played no part: {', '.join(reading.unused)}.", "lacuna-warning")
     if len(readings) > 1:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.caption("Or did you mean", width="content")

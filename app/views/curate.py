@@ -15,6 +15,8 @@ def show(bench: PairBench, snapshot: Snapshot | None) -> None:
     conflicts = bench.standing.with_several_partners() if bench.one_to_one else []
     titles = {name: title for name, title in VIEWS.items() if name != "conflicts" or conflicts}
     view = choose_view(titles, left=None, right=None, drawn=None, page=None, find=None)
+    if view not in ("review", "audit"):
+        reviewing.leave_desk(bench)
     if view == "history":
         records.history(bench)
     elif view == "conflicts":

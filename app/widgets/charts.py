@@ -10,6 +10,8 @@ from plotly.colors import qualitative
 
 from engine.completion.registry import KINDS
 
+MOST_LABELS = 30
+
 
 def model_colour(kind: str) -> str:
     return qualitative.D3[list(KINDS).index(kind) % len(qualitative.D3)]
@@ -79,15 +81,20 @@ def pair_map(table: pl.DataFrame) -> go.Figure:
     """Both graphs' entities, and a line for each value of `pair`."""
     ends = table.drop_nulls("pair").group_by("pair", maintain_order=True).agg("x", "y")
     x, y = ([value for line in ends[axis].to_list() for value in (*line, None)] for axis in "xy")
-    figure = go.Figure(go.Scatter(x=x, y=y, mode="lines", name="partners", line={"color": "#98a2ad", "width": 1}))
+    figure = go.Figure(
+        go.Scatter(x=x, y=y, mode="lines", name="partners", line={"color": "rgba(152,162,173,0.35)", "width": 1})
+    )
     styles = {"color": "#4e79a7", "size": 9, "symbol": "circle-open"}, {"color": "#e8830c", "size": 5}
     for ((graph,), own), marker in zip(table.group_by("graph", maintain_order=True), styles, strict=False):
         names = [literal(name, 80) for name in own["name"]]
+        labels = [literal(name, 20) for name in own["name"][:MOST_LABELS]] if marker is styles[0] else []
         figure.add_scatter(
             x=own["x"],
             y=own["y"],
             name=literal(graph),
-            mode="markers",
+            text=labels,
+            textposition="top center",
+            mode="markers+text",
             marker=marker,
             hovertext=names,
             hoverinfo="text",

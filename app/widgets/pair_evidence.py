@@ -11,10 +11,11 @@ from engine.alignment.aligner import Pairing
 from engine.alignment.alignment import Alignment
 from engine.alignment.explanation import Explanation, Link, explain
 from engine.graph.graph import Graph
-from engine.wording import counted
 
 SHARED_DRAWN, OTHERS_DRAWN, ROW_GAP = 5, 3, 44
 JOINED, AGAINST, SIDE_COLOURS = "#2f9e44", "#e15759", ("#4e79a755", "#e8830c55")
+DOT = {"enabled": True, "type": "circle", "scaleFactor": 0.25}
+STOPS_AT_BOXES = {"arrows": {"to": DOT, "from": DOT}, "arrowStrikethrough": False}
 
 
 def show_entities(pairing: Pairing, names: tuple[str, str], pair: tuple[int, int]) -> None:
@@ -35,11 +36,10 @@ def _card(graph: Graph, graph_name: str, entity: int, colour: str) -> str:
 
 def show_reasons(pairing: Pairing, alignment: Alignment, pair: tuple[int, int]) -> None:
     why = explain(pairing, alignment, *pair)
-    elsewhere = sum(link.has_partner for links in why.unshared for link in links)
     sure = sum(link.has_partner for link, _ in why.shared)
-    shared = counted(sure, "neighbour") if sure else "no neighbour for sure" if why.shared else "no neighbour"
-    apart = f" {counted(elsewhere, 'other is', 'others are')} matched, but next to only one of them." * bool(elsewhere)
-    st.markdown(f"**They share {shared}.**{apart}")
+    perhaps = f", and perhaps {len(why.shared) - sure:,} (dashed)" * (len(why.shared) > sure)
+    others = sum(map(len, why.unshared))
+    st.markdown(f"**Neighbours in common: {sure:,}{perhaps}.** Next to only one of the two: {others:,} (grey).")
     if why.shared or any(why.unshared):
         _draw(pairing, pair, why)
     for own_key, other_key, value in why.attributes[:3]:
@@ -55,7 +55,7 @@ def _weight(reason: str, weight: float) -> str:
     bar = (
         f'<div class="lacuna-bar"><div style="width:{min(10 * abs(weight), 100):.0f}%;background:{colour}"></div></div>'
     )
-    said = "says nothing" if strength == "nothing" else f"{strength} {side}"
+    said = "neutral" if strength == "nothing" else f"{strength} {side}"
     return f'<div title="{weight:+.1f} in log-odds">{reason} <span class="lacuna-tag">{said}</span>{bar}</div>'
 
 
@@ -65,20 +65,20 @@ def _draw(pairing: Pairing, pair: tuple[int, int], why: Explanation) -> None:
     columns = [[links[side] for links in shared] + why.unshared[side][:OTHERS_DRAWN] for side in (0, 1)]
     rows = max(map(len, columns))
     for side, (graph, entity, links) in enumerate(zip(pairing.graphs, pair, columns, strict=True)):
-        sign, style = 2 * side - 1, {"shape": "box", "widthConstraint": {"maximum": 150}}
+        sign, style = 2 * side - 1, {"shape": "box"}
         centre = _label(graph, entity)
         network.add_node(
-            f"{side}", **centre, **style, color=SIDE_COLOURS[side], x=420 * sign, y=ROW_GAP * (rows - 1) / 2
+            f"{side}", **centre, **style, color=SIDE_COLOURS[side], x=440 * sign, y=ROW_GAP * (rows - 1) / 2
         )
         for row, link in enumerate(links):
             colour = f"{JOINED}44" if row < len(shared) else "#98a2ad33"
             node = f"{side} {row}"
             network.add_node(
-                node, **_label(graph, link.neighbour), **style, color=colour, x=100 * sign, y=ROW_GAP * row
+                node, **_label(graph, link.neighbour), **style, color=colour, x=115 * sign, y=ROW_GAP * row
             )
             _add_link(network, graph, f"{side}", node, link)
     for row, (link, _) in enumerate(shared):
-        line = {"color": JOINED, "width": 3, "dashes": not link.has_partner, "arrows": {"to": {"enabled": False}}}
+        line = {"color": JOINED, "width": 3, "dashes": not link.has_partner, **STOPS_AT_BOXES}
         network.add_edge(f"0 {row}", f"1 {row}", title="The same" if link.has_partner else "Perhaps the same", **line)
     show_network(network, "Both neighbourhoods", height=50 + 36 * rows)
 
@@ -94,4 +94,4 @@ def _add_link(network: Network, graph: Graph, centre: str, node: str, link: Link
         graph.relations.name(link.relation % count),
         (centre, node) if link.relation < count else (node, centre),
     )
-    network.add_edge(*ends, label=relation_label(name), title=name, color=FACT)
+    network.add_edge(*ends, label=relation_label(name), title=name, color=FACT, arrowStrikethrough=False)

@@ -37,19 +37,15 @@ def choose_pair() -> PairBench | None:
     with st.sidebar.expander("Settings"):
         st.toggle("Compare names", **url.bound("names", bench.with_names, _unless_on))
         st.toggle("One partner each", **url.bound("single", bench.one_to_one, _unless_on))
-        st.session_state["name"] = st.session_state.get("reviewer", getpass.getuser())
-        reviewer = st.text_input("Your name, for the history", max_chars=60, key="name", on_change=_remember_name)
+        reviewer = url.get("by")[:60].strip() or getpass.getuser()
+        st.text_input("Your name, for the history", **url.bound("by", reviewer))
     for problem in workspace.opened(AlignerCheckpoint.open, aligners=True)[1]:
         st.sidebar.warning(escape(problem))
-    return replace(bench, kind=kind, reviewer=reviewer.strip())
+    return replace(bench, kind=kind, reviewer=reviewer)
 
 
 def _unless_on(is_on: bool) -> str:
     return "" if is_on else "0"
-
-
-def _remember_name() -> None:
-    st.session_state["reviewer"] = st.session_state["name"]
 
 
 def follow(follower: Follower, shown: Snapshot | None, is_quiet: bool = False) -> None:

@@ -31,7 +31,7 @@ def choose_graph() -> str:
     if not url.get("graph"):
         url.put(graph=resources.default_graph_name())
     names, name = workspace.graph_names(), url.get("graph")
-    everything_else: dict[str, Any] = dict.fromkeys(set(st.query_params) - {"graph", "source", "rows"})
+    everything_else: dict[str, Any] = dict.fromkeys(set(st.query_params) - {"graph", "source", "rows", "by"})
     st.sidebar.selectbox("Graph", names, **url.bound("graph", name if name in names else None, **everything_else))
     if name not in names:
         raise LacunaError(f"This workspace has no graph called “{name}”. Choose one in the sidebar.")

@@ -72,8 +72,9 @@ def _admitted(standing: Standing, mappings: Mappings) -> tuple[list[Decision], l
     taken, problems = [], list(mappings.problems)
     for line, decision in mappings.rows:
         if earlier := standing.against(decision, one_to_one=False):
-            step = earlier[0].step
-            problems.append(Problem(mappings.source, line, f"{step.who} decided otherwise on {step.at[:10]}."))
+            other, step = earlier[0]
+            said = f"“{other.verdict}” for {' and '.join(filter(None, other[1:3]))}"
+            problems.append(Problem(mappings.source, line, f"{step.who} decided otherwise on {step.at[:10]}: {said}."))
         elif not standing.holds(decision):
             taken.append(decision)
     return taken, sorted(problems)

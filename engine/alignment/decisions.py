@@ -99,6 +99,10 @@ class Standing:
     def holds(self, decision: Decision) -> bool:
         return (held := self.held.get(decision[1:3])) is not None and held.decision.verdict == decision.verdict
 
+    def is_replaced(self, decision: Decision, step: Step) -> bool:
+        """Whether a later decision has overruled this one."""
+        return decision.verdict != SKIPPED and step.number not in self.undone and not self.holds(decision)
+
     def with_several_partners(self) -> list[list[Held]]:
         """For each such entity, its pairs."""
         return [[self.held[pair] for pair in sorted(pairs)] for pairs in self._pairs_of.values() if len(pairs) > 1]

@@ -50,7 +50,7 @@ def limited_to(known: Known, lefts: Ints, rights: Ints, counts: tuple[int, int])
 
 def summary(alignment: Alignment, test: Ints) -> str:
     proposed, seeds = counted(len(alignment.proposals[0]), "pair"), counted(len(alignment.known.same), "seed")
-    text = f"Proposed {proposed} beside {seeds}; {len(alignment.confident):,} are at least {CONFIDENT:.0%} likely."
+    text = f"Proposed {proposed} beside {seeds}, {len(alignment.confident):,} of them at least {CONFIDENT:.0%} likely."
     if figures := metrics(alignment, test):
         listed = ", ".join(f"{name} {figures[name]:.3f}" for name in ("hits@1", "hits@10", "precision", "recall"))
         text += f" On {counted(int(figures['pairs']), 'test pair')}: {listed}."

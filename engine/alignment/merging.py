@@ -11,14 +11,21 @@ from engine.graph.catalog import Catalog
 from engine.graph.graph import Graph
 from engine.graph.readers.descriptions import merged
 from engine.graph.readers.triples import PARTS
+from engine.text.words import has_text
+from engine.wording import counted
 
 
 class Merger:
-    """Paired entities and aligned relations take the left graph's ids. The others keep their own."""
+    """Paired entities and aligned relations take the left graph's ids. The others keep their own.
+
+    Under the rule of one partner each, an entity that has several is merged with none.
+    """
 
     def __init__(self, pairing: Pairing, pairs: Ints, names: tuple[str, str]) -> None:
         left, right = self._left, self._right = pairing.graphs
         self._names = names
+        is_contested = np.any([np.bincount(side)[side] > 1 for side in pairs.T], axis=0) & pairing.one_to_one
+        self.left_out, pairs = int(is_contested.sum()), pairs[~is_contested]
         aligned = agreeing_relations(pairing, pairs).filter("is_aligned")
         entities = partners_in(pairs, 1, len(right.entities))
         relations = partners_in(aligned["left", "right"].to_numpy(), 1, len(right.relations))
@@ -34,6 +41,13 @@ class Merger:
         self._translated = int_rows(np.where(is_reversed[:, None], translated[:, ::-1], translated), 3)
         self._graph = Graph(self._entities, self._relations, self._own)
         self._is_new = ~self._graph.facts.contains(self._translated)
+
+    @property
+    def warning(self) -> str:
+        pairs = counted(self.left_out, "pair")
+        return f"{pairs} give an entity several partners, and are not merged. Resolve them on Curate." * bool(
+            self.left_out
+        )
 
     def added_facts(self) -> pl.DataFrame:
         """With the fact that each stems from. Those that the left graph could hold as it is come first."""
@@ -84,11 +98,11 @@ def _united(own: Catalog, other: Catalog, partners: Ints, other_name: str) -> tu
         new_ids = (f"{other_name}:" + new_ids).zip_with(is_taken, new_ids)
     ids = pl.concat([own.ids, new_ids])
     numbers = np.where(is_new, len(own) + np.cumsum(is_new) - 1, partners)
-    tables = [catalog.table.with_columns(_given_texts()) for catalog in (own, other)]
-    return Catalog.of(ids, merged([tables[0], tables[1].with_columns(id=ids.gather(numbers))])), numbers
+    texts = [_given_texts(own), _given_texts(other).with_columns(id=ids.gather(numbers))]
+    return Catalog.of(ids, merged(texts)), numbers
 
 
-def _given_texts() -> list[pl.Expr]:
-    """Nulls where a catalog has only filled in a default."""
-    name = pl.col("name")
-    return [pl.when(name != pl.col("id")).then(name), pl.col("description").replace("", None)]
+def _given_texts(catalog: Catalog) -> pl.DataFrame:
+    """Nulls where the catalog has only filled in a default. An id that is a word is a name."""
+    is_name = (pl.col("name") != pl.col("id")) | has_text(catalog)
+    return catalog.table.with_columns(pl.when(is_name).then("name"), pl.col("description").replace("", None))

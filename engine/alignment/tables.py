@@ -6,13 +6,15 @@ import polars as pl
 from engine.alignment.aligner import Pairing
 from engine.alignment.alignment import Alignment
 from engine.alignment.decisions import Standing
+from engine.alignment.known import Known
 from engine.alignment.relations import agreeing_relations
 from engine.arrays import Floats, Ints, principal_plane
 from engine.graph.search import folded
 
 HISTORY = pl.Schema({
     "step": pl.Int64(), "at": pl.String(), "who": pl.String(), "origin": pl.String(), "source": pl.String(),
-    "is_undone": pl.Boolean(), "verdict": pl.String(), "left": pl.String(), "right": pl.String(),
+    "is_undone": pl.Boolean(), "is_replaced": pl.Boolean(),
+    "verdict": pl.String(), "left": pl.String(), "right": pl.String(),
     "probability": pl.Float64(),
 })  # fmt: skip
 
@@ -40,6 +42,18 @@ def candidate_table(pairing: Pairing, alignment: Alignment, top: int) -> pl.Data
     return table.sort("left", maintain_order=True).with_columns(rank=pl.int_range(1, pl.len() + 1).over("left"))
 
 
+def unmatched_table(pairing: Pairing, names: tuple[str, str], pairs: Ints, known: Known) -> pl.DataFrame:
+    """Both graphs' entities that are in none of the pairs; `is_decided` if that is a person's verdict."""
+    parts = []
+    for side, graph in enumerate(pairing.graphs):
+        own = np.setdiff1d(np.arange(len(graph.entities)), pairs[:, side])
+        is_decided = pl.Series(np.isin(own, known.alone[:, side]))
+        parts.append(
+            graph.entities.table[own].select(pl.lit(names[side]).alias("graph"), "id", "name", is_decided=is_decided)
+        )
+    return pl.concat(parts)
+
+
 def relation_table(pairing: Pairing, pairs: Ints) -> pl.DataFrame:
     """The relations that are aligned."""
     table = agreeing_relations(pairing, pairs).filter("is_aligned").drop("is_aligned")
@@ -49,11 +63,12 @@ def relation_table(pairing: Pairing, pairs: Ints) -> pl.DataFrame:
 
 
 def map_table(
-    pairing: Pairing, names: tuple[str, str], pairs: Ints, vectors: tuple[Floats, Floats], most: int = 600
+    pairing: Pairing, names: tuple[str, str], pairs: Ints, vectors: tuple[Floats, Floats], most: int = 300
 ) -> pl.DataFrame:
     """Each graph's best-connected entities and their partners, on one plane. Partners share a value of `pair`."""
     best = [np.argsort(-graph.facts.degrees, kind="stable")[:most] for graph in pairing.graphs]
     pairs = pairs[np.isin(pairs[:, 0], best[0]) | np.isin(pairs[:, 1], best[1])]
+    pairs = pairs[np.argsort(-pairing.left.facts.degrees[pairs[:, 0]], kind="stable")]
     parts, rows = [], []
     for side, graph in enumerate(pairing.graphs):
         chosen = np.concatenate([pairs[:, side], np.setdiff1d(best[side], pairs[:, side])])
@@ -67,7 +82,7 @@ def map_table(
 def history_table(pairing: Pairing, standing: Standing) -> pl.DataFrame:
     """Every decision, the latest first."""
     rows = [
-        (*step[:5], step.number in standing.undone, *decision)
+        (*step[:5], step.number in standing.undone, standing.is_replaced(decision, step), *decision)
         for step in reversed(standing.steps)
         for decision in step.decisions
     ]

@@ -65,7 +65,7 @@ def fit_line(real: Floats, decoys: Floats) -> tuple[float, float]:
         logits = np.log(len(real) / len(decoys)) + log_alone + np.logaddexp(0, slope * scores + shift)
         return (np.logaddexp(0, logits) - is_real * logits).sum() + np.array([20, 0.2, 2]) @ (values - start) ** 2
 
-    slope, shift, _ = optimize.minimize(loss, start, bounds=[(0.3, 1.5), (None, None), (-4, 0)]).x.tolist()
+    slope, shift, _ = optimize.minimize(loss, start, bounds=[(0.3, 1.5), (None, 0), (-4, 0)]).x.tolist()
     return slope, shift
 
 

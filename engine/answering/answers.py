@@ -40,7 +40,8 @@ def answers_to(graph: Graph, question: str, reading: Reading, load_model: ModelL
     """The best first."""
     layers = follow(graph.facts, reading.entity, reading.path)
     if len(layers[-1].entities):
-        return [Answer(entity, None, route(layers, at)) for at, entity in enumerate(layers[-1].entities.tolist())]
+        known = [Answer(entity, None, route(layers, at)) for at, entity in enumerate(layers[-1].entities.tolist())]
+        return sorted(known, key=lambda answer: answer.entity == reading.entity)
     if (model := load_model()) is None:
         return []
     if model.scorer.reads_questions:

@@ -42,7 +42,9 @@ class Glossary:
         """Paths of one or two steps, each with the share of the wording that it accounts for, or a little less."""
         wanted, fits = content(wording), self._graph.profile.fit_of_all(entity)
         named = [relation for relation, worths in enumerate(self._worths) if wanted & worths.keys()]
-        firsts = {r: self._suits(entity, wording, r, fits[r]) for r in named if self._may_have(entity, r, fits[r])}
+        firsts = {
+            r: self._suits(entity, wording, r, fits[r]) for r in named if self._may_mean(entity, wording, r, fits[r])
+        }
         paths: dict[Steps, float] = {(r,): self.coverage(wording, (r,)) * suits for r, suits in firsts.items()}
         for (first,) in sorted(paths, key=lambda path: -paths[path])[:TWO_STEP_STARTS]:
             reached = follow(self._graph.facts, entity, (first,))[-1].entities
@@ -66,7 +68,7 @@ class Glossary:
         return {
             (r,): float(likeness[r]) * self._suits(entity, wording, r, fits[r])
             for r in np.flatnonzero(likeness >= LEAST_LIKENESS).tolist()
-            if self._may_have(entity, r, fits[r])
+            if self._may_mean(entity, wording, r, fits[r])
         }
 
     def question_for(self, name: str, relation: int) -> str:
@@ -93,8 +95,20 @@ class Glossary:
         known = {word for r in path for end in (r, inverse(np.array(r), count)) for word in self._worths[end]}
         return [word for word in wording if word not in FILLERS and stem(word) not in known]
 
-    def _may_have(self, entity: int, relation: int, fit: float) -> bool:
+    def _may_mean(self, entity: int, wording: Words, relation: int, fit: float) -> bool:
+        """Where the grammar leaves no doubt, a question is not turned round to suit the graph."""
+        name = self._names[relation]
+        if _is_plain(wording, name) and _reads_backwards(wording, name) != (relation >= len(self._graph.relations)):
+            return self._is_symmetric(relation)
         return fit >= LEAST_FIT or relation in self._graph.facts.edges_of(entity)[0]
+
+    def _is_symmetric(self, relation: int) -> bool:
+        facts = self._graph.facts
+        edges = np.flatnonzero(facts.relations == relation)[:200]
+        sources = np.searchsorted(facts.offsets, edges, "right") - 1
+        return 2 * facts.contains(np.column_stack([facts.targets[edges], facts.relations[edges], sources])).sum() > len(
+            edges
+        )
 
     def _suits(self, entity: int, wording: Words, relation: int, fit: float) -> float:
         """Up to 1. The graph decides the direction where only one makes sense, and otherwise the grammar."""
@@ -136,3 +150,11 @@ def _reads_backwards(wording: Words, name: list[str]) -> bool:
     is_object = bool(own & content(before)) or before[-1:] == name[-1:]
     drops_preposition = name[-1:] in (["of"], ["by"]) and name[-1] not in wording  # "who wrote X", of "written by"
     return is_object != drops_preposition
+
+
+def _is_plain(wording: Words, name: list[str]) -> bool:
+    """Whether the entity directly follows the relation's own verb, or its noun and "of"."""
+    before = [word for word in wording[: wording.index(MASK)] if word not in ("the", "a", "an")]
+    if name[:1] == ["has"]:
+        return before[-2:] == [name[-1], "of"]
+    return len(name) == 1 and name[0].endswith("s") and before[-1:] == name

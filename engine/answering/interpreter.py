@@ -11,15 +11,18 @@ from engine.answering.glossary import Glossary
 from engine.answering.lessons import Lessons
 from engine.answering.linking import Linker, Mention
 from engine.answering.walking import Steps, follow
-from engine.answering.wording import FILLERS, Words, words_of
+from engine.answering.wording import FILLERS, Words, content, stem, words_of
 from engine.errors import LacunaError
 from engine.graph.graph import Graph
+from engine.wording import did_you_mean
 
 LONGEST_QUESTION = 500
 MOST_MENTIONS, MOST_READINGS = 24, 4
 CONVINCING = 0.3  # below this score, the text encoder is asked as well
-NEGATIONS = {"not", "no", "never", "except", "without", "didn", "doesn", "don", "isn", "aren", "wasn", *"不没"}
-CAPITALISED = regex.compile(r"(?<=\s)(?:\p{Lu}\w*[ -]?)+")  # a run of such words, after the first word
+CONDITIONS = {"not", "no", "never", "except", "without", "didn", "doesn", "don", "isn", "aren", "wasn", *"不没最"}
+CONDITIONS |= {"both", "most", "least", "best", "worst", "largest", "biggest", "smallest", "oldest", "newest", "latest"}
+CONDITIONS |= {"highest", "lowest", "longest", "shortest", "nearest", "closest", "youngest", "earliest", "than"}
+CAPITALISED = regex.compile(r"(?<=\s)(?:\p{Lu}\w*[ -]?)+\d*")  # a run of such words, after the first word
 
 
 @dataclass(frozen=True)
@@ -58,9 +61,8 @@ class Interpreter:
         best = sorted(map(self._with_facts_counted, best), key=lambda reading: -reading.score)
         self._check_names(question, best[0] if best else None, mentions)
         if not best:
-            raise self._not_understood(mentions)
-        if negations := NEGATIONS.intersection(best[0].wording) - self._glossary.words_naming(best[0].path):
-            raise LacunaError(f"Ask finds what is so, and cannot take “{min(negations)}” into account. Leave it out.")
+            raise self._not_understood(question, mentions)
+        self._check_conditions(best[0])
         distinct: dict[tuple[int, Steps], Reading] = {}
         for reading in best:
             if reading.score >= 0.6 * best[0].score:
@@ -71,8 +73,10 @@ class Interpreter:
         entity, wording = mention.entity, mention.wording
         fits = self.graph.profile.fit_of_all(entity)
         for path, score, example in self.lessons.paths_for(wording):
-            suits = 0.7 + 0.3 * min(10 * float(fits[path[0]]), 1)
-            yield Reading(entity, path, wording, score * suits * _trust(mention), example)
+            unused = tuple(w for w in self._glossary.unused(wording, path) if stem(w) not in self.lessons.stems[path])
+            if not unused or content(unused) < content(wording):  # or else only its small words resemble the example's
+                suits = 0.7 + 0.3 * min(10 * float(fits[path[0]]), 1)
+                yield Reading(entity, path, wording, score * suits * _trust(mention), example, unused)
         for path, score in self._glossary.by_words(entity, wording).items():
             unused = tuple(self._glossary.unused(wording, path))
             yield Reading(entity, path, wording, score * _trust(mention), unused=unused)
@@ -102,17 +106,30 @@ class Interpreter:
                 is_unknown = not any(words.isdisjoint(mention.wording) for mention in mentions)
             else:
                 is_cut = not words <= set(best.wording)
-                is_left_over = not words.isdisjoint(self._glossary.unused(best.wording, best.path))
+                is_left_over = not words.isdisjoint(best.unused or self._glossary.unused(best.wording, best.path))
                 is_unknown = is_left_over and (is_cut or own_name.islower())
+                if is_left_over and best.unused and not is_cut and self.graph.entity_finder.matches(name):
+                    raise LacunaError(f"Ask takes one entity at a time. Leave out “{name}” or “{own_name}”.")
             if is_unknown:
                 raise self._linker.unknown(name)
 
-    def _not_understood(self, mentions: list[Mention]) -> LacunaError:
+    def _check_conditions(self, reading: Reading) -> None:
+        """An answer that ignored "not" or "largest" would look right and be wrong."""
+        known = self._glossary.words_naming(reading.path) | set(words_of(pl.Series([reading.example]))[0])
+        if conditions := CONDITIONS.intersection(reading.wording) - known:
+            raise LacunaError(f"Ask cannot take “{min(conditions)}” into account. Leave it out to see all answers.")
+
+    def _not_understood(self, question: str, mentions: list[Mention]) -> LacunaError:
         if not mentions:
-            return LacunaError("The question names no entity of the graph. Check how its name is spelled.")
+            words = [word for word in words_of(pl.Series([question]))[0] if word not in FILLERS and len(word) > 3]
+            near = dict.fromkeys(
+                entity for word in words[::-1][:4] for entity in self.graph.entity_finder.search(word, 1)
+            )
+            advice = did_you_mean([f"“{self.graph.entities.name(entity)}”" for entity in near][:2])
+            return LacunaError(f"The question names no entity of the graph.{advice or ' Check the spelling.'}")
         entity, relations = mentions[0].entity, self.graph.relations
         own = dict.fromkeys(f"“{relations.name(r % len(relations))}”" for r in self.graph.facts.edges_of(entity)[0])
-        advice = f"Ask about {', '.join(list(own)[:6])}." if own else "It has no facts."
+        advice = f"Ask about {', '.join(list(own)[:6])}, or teach it this question." if own else "It has no facts."
         return LacunaError(f"No relation of “{self.graph.entities.name(entity)}” fits the question. {advice}")
 
 

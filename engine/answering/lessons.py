@@ -11,7 +11,7 @@ from scipy import sparse
 from engine.answering.glossary import Glossary
 from engine.answering.linking import Linker, Mention
 from engine.answering.walking import Steps, connecting_paths, follow
-from engine.answering.wording import Words, terms
+from engine.answering.wording import Words, content, terms
 from engine.arrays import Floats, Ints, unit_rows
 from engine.errors import LacunaError
 from engine.graph.graph import Graph
@@ -116,12 +116,14 @@ class Lessons:
         numbers = {id_: number for number, id_ in enumerate(graph.relations.ids)}
         self.examples: list[str] = []
         self._paths: list[Steps] = []
+        self.stems: dict[Steps, set[str]] = defaultdict(set)  # of the words that each path was taught with
         counts = []
         for row in table.unique("wording", keep="last", maintain_order=True).tail(MOST_WORDINGS).iter_rows(named=True):
             if all(step["relation"] in numbers for step in row["path"]):
                 self.examples.append(row["question"])
                 self._paths.append(tuple(numbers[s["relation"]] + len(numbers) * s["backwards"] for s in row["path"]))
                 counts.append(Counter(terms(row["wording"].split())))
+                self.stems[self._paths[-1]] |= content(row["wording"].split())
         users = Counter(term for own in counts for term in own)
         self._columns = {term: column for column, term in enumerate(users)}
         self._weights = {term: math.log(2 + len(counts) / count) for term, count in users.items()}

@@ -62,7 +62,7 @@ def test_pairs_are_decided_by_key_saved_and_undone(page, twins):
     ]
     press(page, "/", "Same")
     page.keyboard.type("R86yxn")
-    expect(page.get_by_role("combobox", name="Or search")).to_have_value("R86yxn")
+    expect(page.get_by_role("combobox", name="Search for another")).to_have_value("R86yxn")
     page.get_by_role("radio", name="History").click()
     expect(rows(page, "History").first).to_contain_text(re.compile("skipped.*undone"))
     expect(rows(page, "History")).to_have_count(44)

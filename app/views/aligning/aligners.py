@@ -59,7 +59,12 @@ def _leaderboard(bench: PairBench, alignments: dict[str, Alignment]) -> None:
     config = {
         name: st.column_config.NumberColumn(title, format="%.3f", help=text) for name, (title, text) in COLUMNS.items()
     }
-    titles = {"aligner": "Aligner", "proposed": "Proposed", "note": "", "pairs": None}
+    titles = {
+        "aligner": "Aligner",
+        "proposed": "Proposed",
+        "note": "Note" if any(table["note"]) else None,
+        "pairs": None,
+    }
     st.dataframe(table, column_config=config | titles, height="content", placeholder="")
     with st.container(horizontal=True, vertical_alignment="center"):
         if "pairs" in table:

@@ -1,4 +1,4 @@
-"""What comes of an alignment: the relations that agree, a map, the merged graph, and mapping files."""
+"""What comes of an alignment: what is left over, the relations that agree, a map, the merged graph, and files."""
 
 from functools import partial
 from typing import Any
@@ -18,11 +18,27 @@ from engine.alignment.following import Snapshot
 from engine.alignment.mappings.reading import read_mappings
 from engine.alignment.mappings.writing import MAPPING_FORMATS, mapping_table
 from engine.alignment.merging import Merger
-from engine.alignment.tables import map_table, matching_text, relation_table
+from engine.alignment.tables import map_table, matching_text, relation_table, unmatched_table
 from engine.wording import counted
 
 ROWS_SHOWN = 1000
 FORMAT_NAMES = {".sssom.tsv": "SSSOM", ".rdf": "OAEI Alignment RDF", ".nt": "owl:sameAs"}
+
+
+def unmatched(bench: PairBench, snapshot: Snapshot) -> None:
+    table = unmatched_table(bench.pairing, bench.names, snapshot.alignment.pairs, bench.known)
+    counts = (f"{table.filter(graph=name).height:,} of {escape(name)}" for name in bench.names)
+    st.markdown(f"Entities that are in no seed and no proposal: {' and '.join(counts)}.")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        found = matching_text(table, search_box("Search by graph, name or id"))
+        download_menu("unmatched", lambda: found)
+    _first_rows(found.select(Graph="graph", Name="name", Id="id", Decided="is_decided"))
+
+
+def _first_rows(table: pl.DataFrame) -> None:
+    st.dataframe(table.head(ROWS_SHOWN), height=min(420, 38 + 35 * max(table.height, 1)))
+    if table.height > ROWS_SHOWN:
+        st.caption(f"These are the first {ROWS_SHOWN:,}. The download has them all.")
 
 
 def relations(bench: PairBench, snapshot: Snapshot) -> None:
@@ -39,7 +55,7 @@ def relations(bench: PairBench, snapshot: Snapshot) -> None:
     }
     st.dataframe(table, column_order=list(columns), column_config=columns)
     download_menu("relations", lambda: table)
-    st.caption("Agreement is the share of the two relations' facts, among paired entities, that both graphs hold.")
+    st.caption("Among paired entities, agreement is the geometric mean of the shares that each has of the other.")
 
 
 def shared_map(bench: PairBench, snapshot: Snapshot) -> None:
@@ -57,9 +73,11 @@ def shared_map(bench: PairBench, snapshot: Snapshot) -> None:
 def merge(bench: PairBench, snapshot: Snapshot) -> None:
     merger = Merger(bench.pairing, snapshot.alignment.pairs if _with_proposals() else bench.known.same, bench.names)
     added, (own, other) = merger.added_facts(), map(escape, bench.names)
-    plain = counted(added.filter(brings="a new fact").height, "fact")
+    if merger.warning:
+        st.warning(merger.warning)
     st.markdown(
-        f"**{other} holds {plain} that {own} lacks** about its own entities and relations, and {added.height:,} in all."
+        f"**{other} holds {counted(added.height, 'fact')} that {own} lacks.** "
+        f"Facts that need no new entity or relation come first: {added.filter(brings='a new fact').height:,}."
     )
     with st.container(horizontal=True, vertical_alignment="center"):
         found = matching_text(added, search_box("Search the facts"))
@@ -68,9 +86,7 @@ def merge(bench: PairBench, snapshot: Snapshot) -> None:
         download_menu("merged-entities", merger.entities, "Its entities")
     source = pl.concat_str("source_head_name", "source_relation_name", "source_tail_name", separator=" → ")
     columns = {"Head": "head_name", "Relation": "relation_name", "Tail": "tail_name", "Brings": "brings"}
-    st.dataframe(found.head(ROWS_SHOWN).select(**columns, Source=source), height=400)
-    if found.height > ROWS_SHOWN:
-        st.caption(f"These are the first {ROWS_SHOWN:,}. The download has them all.")
+    _first_rows(found.select(**columns, Source=source))
 
 
 def files(bench: PairBench, snapshot: Snapshot | None) -> None:
@@ -109,6 +125,9 @@ def _import(bench: PairBench) -> None:
     if file:
         _, added, problems = st.session_state["imported"]
         st.success(f"Added {counted(added, 'decision')}. The history on the Curate page can undo them as one step.")
+        if bench.one_to_one and (contested := bench.standing.with_several_partners()):
+            st.warning(f"{counted(len(contested), 'entity has', 'entities have')} several partners now.")
+            url.link("curate", "Choose which to keep", {"view": "conflicts"}, ":material/rule:")
         problem_list(problems)
 
 

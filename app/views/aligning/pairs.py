@@ -28,11 +28,11 @@ def browse(bench: PairBench, snapshot: Snapshot) -> None:
     doubted = doubtful_seeds(alignment)
     lists = {"proposed": proposed, "seeds": bench.known.same, "doubted": doubted[:, :2]}
     titles = {"proposed": f"{len(proposed):,} proposed", "seeds": counted(len(bench.known.same), "seed")}
+    titles = dict(sorted(titles.items(), key=lambda item: not len(lists[item[0]])))  # an empty list is not the default
     left, right = st.columns([4, 7], gap="medium")
     with left:
-        wanted = choose_view(
-            titles | {"doubted": f"{len(doubted):,} doubtful"}, "list", page=None, left=None, right=None
-        )
+        titles["doubted"] = f"{len(doubted):,} doubtful"
+        wanted = choose_view(titles, "list", page=None, left=None, right=None)
         chances = {"probability": probabilities} if wanted == "proposed" else {}
         with st.container(horizontal=True, vertical_alignment="center"):
             table = matching_text(pair_table(pairing, lists[wanted], **chances), search_box("Search by name or id"))
@@ -47,7 +47,8 @@ def browse(bench: PairBench, snapshot: Snapshot) -> None:
     with right, st.container(border=True):
         pair = pairing.left.entity_finder.resolve(chosen["left"]), pairing.right.entity_finder.resolve(chosen["right"])
         for rival in doubted[(doubted[:, :2] == pair).all(axis=1), 3]:
-            plain(f"Doubtful: the evidence favours “{pairing.right.entities.name(rival)}” instead.", "lacuna-warning")
+            better = "" if rival in bench.known.same[:, 1] else f" “{pairing.right.entities.name(rival)}” fits better."
+            plain(f"The evidence does not support this seed.{better}", "lacuna-warning")
         _details(bench, alignment, pair)
 
 
@@ -76,35 +77,26 @@ def pair_row(number: int, pair: dict[str, Any]) -> Row:
 def look_up(bench: PairBench, snapshot: Snapshot) -> None:
     left, right = st.columns([4, 7], gap="medium")
     with left:
-        side = int(
-            choose_view(
-                {"0": f"In {escape(bench.names[0])}", "1": f"In {escape(bench.names[1])}"},
-                "side",
-                left=None,
-                right=None,
-            )
-        )
+        sides = {str(side): f"In {escape(name)}" for side, name in enumerate(bench.names)}
+        side = int(choose_view(sides, "side", left=None, right=None))
         own, other = ("left", "right")[:: 1 - 2 * side]
         entity = entity_picker(bench.pairing.graphs[side], "Entity", own, **{other: None})
         if entity is None:
             st.caption("Choose an entity to see its candidates in the other graph.")
             return
-        graph, partners = (
-            bench.pairing.graphs[1 - side],
-            bench.known.same[bench.known.same[:, side] == entity, 1 - side],
-        )
+        graph, seeds = bench.pairing.graphs[1 - side], bench.known.same
+        partners = seeds[seeds[:, side] == entity, 1 - side]
         rows = [replace(entity_row(graph, partner), badge="seed") for partner in partners] + [
             replace(entity_row(graph, candidate), figure=percent(probability), share=probability)
             for candidate, probability in snapshot.alignment.candidates_of(entity, side)[:CANDIDATES_SHOWN]
             if candidate not in partners
         ]
         if not rows:
-            is_alone = entity in bench.known.alone[:, side]
-            st.info(
-                "It has been decided that it has no partner."
-                if is_alone
-                else "Nothing in the other graph resembles it."
-            )
+            if entity in bench.known.alone[:, side]:
+                st.info("It has been decided that it has no partner.")
+                url.link("curate", "See who, or undo it", {"view": "history", "find": url.get(own)}, ":material/rule:")
+            else:
+                st.info("Nothing in the other graph resembles it.")
             return
         chosen = next((row.id for row in rows if row.id == url.get(other)), rows[0].id)
         row_list("Candidates", rows, chosen, lambda id_: url.put(**{other: id_}), height=440)

@@ -25,13 +25,17 @@ CONFLICTS_SHOWN = 10
 PHRASES = {SAME: "{} = {}", DIFFERENT: "{} ≠ {}", ALONE: "{}{} has no partner", SKIPPED: "{} and {}, skipped"}
 
 
-def described(bench: PairBench, held: Held) -> str:
-    decision, step = held
+def phrased(bench: PairBench, decision: Decision) -> str:
     names = (
         id_ if (number := graph.entities.number(id_)) is None else graph.entities.name(number)
         for graph, id_ in zip(bench.pairing.graphs, decision[1:3], strict=True)
     )
-    return f"{PHRASES[decision.verdict].format(*names)} ({_origin(step.who, step.at, step.origin, step.source)})"
+    return PHRASES[decision.verdict].format(*names)
+
+
+def described(bench: PairBench, held: Held) -> str:
+    step = held.step
+    return f"{phrased(bench, held.decision)} ({_origin(step.who, step.at, step.origin, step.source)})"
 
 
 def _origin(who: str, at: str, origin: str, source: str) -> str:
@@ -50,9 +54,8 @@ def bulk(bench: PairBench, snapshot: Snapshot) -> None:
             "Accept all proposals of at least", THRESHOLDS, format_func="{}%".format, **url.bound("least", least, str)
         )
         wrong = round(float((1 - probabilities[is_wanted]).sum()))
-        st.markdown(
-            f"That is **{counted(table.height, 'pair')}**. By their percentages, about {wrong:,} would be wrong."
-        )
+        expected = f"By their percentages, {f'about {wrong:,}' if wrong else 'hardly any'} would be wrong."
+        st.markdown(f"That is **{counted(table.height, 'pair')}**. {expected}" if table.height else "There is none.")
         st.button(
             f"Accept {counted(table.height, 'pair')}", type="primary", disabled=table.is_empty() or workspace.read_only,
             on_click=_accept, args=(bench, table),
@@ -92,6 +95,12 @@ def conflicts(bench: PairBench, groups: Sequence[Sequence[Held]]) -> None:
                 with st.container(horizontal=True, vertical_alignment="center"):
                     key = f"keep:{number}:{held.decision}"
                     st.button("Keep this", key, disabled=workspace.read_only, on_click=_keep, args=(bench, held, group))
+                    url.link(
+                        "curate",
+                        "Evidence",
+                        dict(zip(("left", "right"), held.decision[1:3], strict=True)),
+                        ":material/rule:",
+                    )
                     plain(described(bench, held))
 
 
@@ -120,7 +129,7 @@ def history(bench: PairBench) -> None:
                 f"{row['step']} {row['left']} {row['right']}",
                 PHRASES[row["verdict"]].format(row["left_name"], row["right_name"]),
                 _origin(row["who"], row["at"], row["origin"], row["source"]),
-                badge="undone" * row["is_undone"],
+                badge="undone" * row["is_undone"] or "replaced" * row["is_replaced"],
             )
             for row in pager.rows
         ]

@@ -9,7 +9,7 @@ import streamlit as st
 from app import url
 from app.pair_bench import PairBench
 from app.resources import workspace
-from app.views.aligning.records import described
+from app.views.aligning.records import described, phrased
 from app.widgets.pair_evidence import show_entities, show_reasons
 from app.widgets.pickers import entity_picker
 from app.widgets.text import escape, percent, plain
@@ -67,6 +67,11 @@ class Sitting:
     error: str = ""
 
 
+def leave_desk(bench: PairBench) -> None:
+    """After other work, a key must not undo a step from before it."""
+    st.session_state.pop(f"sitting:{bench.names}", None)
+
+
 class Desk:
     def __init__(self, bench: PairBench, snapshot: Snapshot, is_audit: bool) -> None:
         self._bench, self._snapshot, self._alignment, self._is_audit = bench, snapshot, snapshot.alignment, is_audit
@@ -77,8 +82,11 @@ class Desk:
         pair = self._pair()
         st.caption(self._audit_line() if self._is_audit else self._progress_line())
         if pair is None:
-            st.success("There is nothing left to decide here.")
-            self._undo_button()
+            st.success("No undecided entity has a candidate left." if not self._is_audit else "No proposal is left.")
+            with st.container(horizontal=True, vertical_alignment="center"):
+                for view, label in (("unmatched", "See what is unmatched"), ("merge", "Merge"), ("files", "Export")):
+                    url.link("align", label, {"view": view}, ":material/join_inner:")
+                self._undo_button()
             return
         with st.container(border=True):
             show_entities(self._bench.pairing, self._bench.names, pair)
@@ -113,7 +121,7 @@ class Desk:
         return (
             f"{counted(len(self._bench.known.same), 'seed')} · {len(proposed):,} proposed, "
             f"{(proposed >= CONFIDENT).sum():,} of them confident · "
-            "Each pair is chosen for how much your answer would teach, so many are hard or wrong."
+            f"Deciding as {escape(self._bench.reviewer)} · Pairs are chosen to teach most, so many are hard or wrong."
         )
 
     def _audit_line(self) -> str:
@@ -122,9 +130,8 @@ class Desk:
             return "These proposals are drawn at random. Judge some thirty to learn how many of the rest are right."
         low, high = audit.interval
         return (
-            f"{audit.right} of {counted(audit.judged, 'random proposal')} were right. So **about "
-            f"{audit.right / audit.judged:.0%} of the rest are**, and with 95% confidence {low:.0%} to {high:.0%}. "
-            "Stop once the lower figure is enough for you."
+            f"Right: {audit.right} of {counted(audit.judged, 'random proposal')}. So, with 95% confidence, "
+            f"**{low:.0%} to {high:.0%} of the rest are right**. Stop once the lower figure is enough for you."
         )
 
     def _actions(self, pair: tuple[int, int]) -> None:
@@ -137,11 +144,11 @@ class Desk:
                 disabled=workspace.read_only, on_click=self._decide, args=self._step(decision),
             )  # fmt: skip
         self._undo_button()
-        held = self._bench.standing.held.get(ids) or self._bench.standing.held.get((ids[0], ""))
-        plain(
-            f"Decided: {described(self._bench, held)}" if held else f"{percent(chance)} likely the same",
-            "lacuna-lead" * (not held),
-        )
+        standing, same = self._bench.standing, Decision(SAME, *ids)
+        if held := standing.held.get(ids) or next(iter(standing.against(same, self._bench.one_to_one)), None):
+            plain(f"Decided already: {described(self._bench, held)}", "lacuna-warning")
+        elif not self._is_audit:  # where it would sway the judge
+            plain(f"{percent(chance)} likely the same", "lacuna-lead")
 
     def _step(self, decision: Decision) -> tuple[list[Decision], str]:
         """In an audit, the first decision says whether the pair that was drawn is right."""
@@ -172,21 +179,32 @@ class Desk:
 
     def _conflict(self, decisions: Sequence[Decision], origin: str, earlier: Sequence[Held]) -> None:
         with st.container():
+            plain(f"Not saved yet: {phrased(self._bench, decisions[-1])}", "lacuna-lead")
             for held in earlier:
-                plain(f"Not saved yet, since it contradicts this: {described(self._bench, held)}", "lacuna-warning")
+                plain(f"It contradicts {described(self._bench, held)}", "lacuna-warning")
         st.button("Keep the earlier", shortcut="K", on_click=lambda: setattr(self._sitting, "moves_on", True))
-        st.button("Replace it", shortcut="O", on_click=self._decide, args=(decisions, origin, earlier))
+        st.button("Replace it with mine", shortcut="O", on_click=self._decide, args=(decisions, origin, earlier))
         if {decision.verdict for decision in (decisions[-1], *(held.decision for held in earlier))} == {SAME}:
             st.button("Keep both", shortcut="B", on_click=self._decide, args=(decisions, origin, (), True))
 
     def _undo_button(self) -> None:
-        def undo() -> None:
-            self._bench.log.undo(self._sitting.made[-1].step, self._bench.reviewer)
-            self._sitting.before = None
-            url.put(**self._sitting.made.pop().view)
+        """For this visitor's own steps here. The history can undo any."""
 
-        made = self._sitting.made
-        st.button("Undo", f"undo:{len(made)}", shortcut="U", type="tertiary", disabled=not made, on_click=undo)
+        def undo() -> None:
+            self._bench.log.undo(made[-1].step, self._bench.reviewer)
+            self._sitting.before = None
+            st.session_state["notice"] = escape(f"Undone: {phrased(self._bench, made[-1].decision)}")
+            url.put(**made[-1].view)
+
+        made = [step for step in self._sitting.made if step.step not in self._bench.standing.undone]
+        st.button(
+            "Undo",
+            f"undo:{len(made)}:{len(self._sitting.made)}",
+            shortcut="U",
+            type="tertiary",
+            disabled=not made,
+            on_click=undo,
+        )
 
     def _news(self) -> str:
         """The visitor's last decision, and what came of it."""
@@ -194,6 +212,8 @@ class Desk:
         if sitting.before is None or sitting.before.aligner is not self._snapshot.aligner:
             return ""
         step, decision, _ = sitting.made[-1]
+        if step in self._bench.standing.undone:
+            return ""
         decided = numbered([decision[1:3]], *self._bench.pairing.graphs)
         names = [self._left.name(left) for left in decided[:, 0]]
         names += [self._right.name(right) for right in decided[:, 1] if decision.verdict != ALONE]
@@ -206,17 +226,16 @@ class Desk:
         return " ".join([said, *(effects or ["No other pair changed."])])
 
     def _candidates(self, pair: tuple[int, int]) -> None:
-        st.markdown("**Candidates**")
         bench, left = self._bench, pair[0]
         free = ~bench.known.settled(1, len(self._right)) | (not bench.one_to_one)
         rejected = bench.known.different[bench.known.different[:, 0] == left, 1]
         listed = [(c, chance) for c, chance in self._alignment.candidates_of(left) if free[c] and c not in rejected]
+        entity_picker(bench.pairing.right, "Search for another candidate (press /)", "right", "/")
         with st.container(gap="xsmall"):
             for number, (candidate, chance) in enumerate(listed[:CANDIDATES_SHOWN], start=1):
-                label = escape(f"{self._right.name(candidate)[:40]} · {percent(chance)}")
+                label = self._right.name(candidate)[:40] + f" ({percent(chance)})" * (not self._is_audit)
                 st.button(
-                    f"**{label}**" if candidate == pair[1] else label, f"candidate:{left}:{candidate}",
-                    shortcut=str(number), width="stretch",
+                    escape(label), f"candidate:{left}:{candidate}", shortcut=str(number), width="stretch",
+                    icon=":material/check:" if candidate == pair[1] else None,
                     on_click=url.put, kwargs={"right": self._right.id(candidate)},
                 )  # fmt: skip
-        entity_picker(bench.pairing.right, "Or search for another (press /)", "right", "/")

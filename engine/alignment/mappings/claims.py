@@ -24,6 +24,7 @@ TITLES = SIDES | {
     "modifier": ("predicatemodifier",),
     "rank": ("rank",),
     "undone": ("isundone",),
+    "replaced": ("isreplaced",),
 }
 SAYS_SAME = (
     "=",
@@ -83,7 +84,7 @@ def _prefixes(above: str, source: str) -> dict[str, str]:
 
 
 def _table_rows(text: str, source: str) -> Iterator[Claim]:
-    """Of Lacuna's own tables, mere candidates and undone decisions are passed over."""
+    """Of Lacuna's own tables, mere candidates and decisions that no longer stand are passed over."""
     table = parse_table(text, source)
     if table.rows.is_empty():
         return
@@ -91,8 +92,8 @@ def _table_rows(text: str, source: str) -> Iterator[Claim]:
     values = {role: cell(column).fill_null("") for role, column in columns.items()}
     if "rank" in columns and "predicate" in columns:
         rows = rows.filter(values["predicate"].str.to_lowercase() != "false")
-    if "undone" in columns:
-        rows = rows.filter(values["undone"].str.to_lowercase() != "true")
+    for role in columns.keys() & {"undone", "replaced"}:
+        rows = rows.filter(values[role].str.to_lowercase() != "true")
     values = {"predicate": pl.lit(SAME), "modifier": pl.lit("")} | values
     problem = pl.when(filled_beyond(width)).then(pl.lit("The row has too many cells; a name may hold the separator."))
     claims = rows.select("line", **values, problem=problem.fill_null("")).select(Claim._fields)

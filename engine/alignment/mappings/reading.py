@@ -31,6 +31,7 @@ class Mappings:
 def read_mappings(data: bytes, source: str, left: Graph, right: Graph, names: tuple[str, str] = ("", "")) -> Mappings:
     """The columns are swapped if the file mostly fails as it stands. `names` are those of the two graphs."""
     claims, prefixes = read_claims(data, source)
+    claims = [claim for claim in claims if {claim.left, claim.right} != set(names) or not any(names)]  # a header
     sides = Lookup(left, prefixes, names[1]), Lookup(right, prefixes, names[0])
     straight, crossed = (
         sum(first.has(claim.left) + second.has(claim.right) for claim in claims[:500])
@@ -102,7 +103,8 @@ class Lookup:
         expanded = self._prefixes[prefix] + local if prefix in self._prefixes else text.strip("<>")
         if expanded.startswith(self._foreign):
             return None
-        return next((id_ for id_ in (text, expanded, id_of(expanded)) if id_ in self._ids), self._by_uri.get(expanded))
+        spellings = text, expanded, id_of(expanded), text.removeprefix("'")  # as a CSV for spreadsheets guards it
+        return next((id_ for id_ in spellings if id_ in self._ids), self._by_uri.get(expanded))
 
 
 def _decision(claim: Claim, sides: tuple[Lookup, Lookup]) -> Decision:

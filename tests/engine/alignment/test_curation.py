@@ -11,6 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from engine.alignment import review
+from engine.alignment.aligner import Pairing
 from engine.alignment.aligners.propagate import Propagate
 from engine.alignment.curation import accept_in_bulk, attach, decide
 from engine.alignment.decisions import ALONE, AUDIT, DIFFERENT, REVIEW, SAME, SKIPPED, Conflict, Decision
@@ -21,6 +22,7 @@ from engine.alignment.tables import history_table, matching_text, relation_table
 from engine.errors import LacunaError
 from engine.workspace.decisions import DecisionLog, partners_of
 from engine.workspace.workspace import Workspace
+from tests import planted
 
 IDS = st.sampled_from(["007", "7", "a'; --", "é"])
 DECISIONS = st.one_of(
@@ -193,3 +195,10 @@ def test_relations_are_aligned_with_their_direction_and_merging_loses_nothing(tw
 def test_unpaired_entities_with_the_same_id_stay_apart(twins):
     left = twins[0].left
     assert "b:L0" in Merger(replace(twins[0], right=left), no_pairs(), ("a", "b")).entities()["id"]
+
+
+def test_a_partners_id_becomes_an_alias_and_a_contested_entity_is_not_merged(tmp_path):
+    left, right = (planted.graph_of(tmp_path, facts) for facts in (["Acme r Bolt"], ["ACME s Cog", "ACME s Dyn"]))
+    merger = Merger(Pairing(left, right), np.array([[0, 0], [1, 1], [1, 2]]), ("a", "b"))
+    assert merger.entities()["name", "aliases"].rows() == [("Acme", "ACME"), ("Bolt", ""), ("Cog", ""), ("Dyn", "")]
+    assert merger.warning.startswith("2 pairs")

@@ -71,6 +71,9 @@ def test_questions_need_no_examples(world, question, reading, answer):
         ("what is it", "names no entity"),
         ("France", "Ask about “borders”"),
         ("Which countries do not border France?", "cannot take “not”"),
+        ("What is the largest city in Spain?", "cannot take “largest”"),
+        ("Which countries border France and Germany?", "one entity at a time"),
+        ("What is the capital of Lyon?", "No relation of “Lyon”"),
         ("France " * 100, "over the limit"),
     ],
 )
@@ -118,6 +121,12 @@ def test_examples_teach_a_longer_question_which_survives_a_new_import(people, wo
         reworded = question.replace("Under which", "Below what")
         assert ask(interpreter, QuestionRows.single(reworded))[0]["answer"].to_list() == [country]
     assert described(renumbered, interpreter.readings("Where does Smith 7 live?")[0]) == "Smith 7 → lives_in → ?"
+
+
+def test_a_lesson_does_not_capture_a_question_that_only_looks_like_it(people):
+    pairs = [(f"What language is {town.title()} in?", f"{planted.country_of(town)}-language") for town in planted.TOWNS]
+    reading = Interpreter(people, lessons_of(people, pairs)).readings("What country is Ashby in?")[0]
+    assert described(people, reading) == "Ashby → lies_in → ?"
 
 
 def test_lessons_add_up_until_they_are_replaced_and_a_newer_format_is_refused(people, workspace):
