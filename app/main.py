@@ -46,9 +46,7 @@ def show_page(path: str) -> None:
         with menu:
             for other, (title, icon) in PAGES.items():
                 url.link(other, title, {}, icon, width="stretch")
-        with st.container(horizontal=True, vertical_alignment="bottom"):
-            st.title(PAGES[path][0], anchor=False, width="content")
-            beside_title = st.container()
+        st.title(PAGES[path][0], anchor=False)
         view = import_module(f"app.views.{path}")
         if isinstance(bench, Bench):
             with st.container():
@@ -59,5 +57,4 @@ def show_page(path: str) -> None:
         else:
             follower = bench.follower()
             view.show(bench, shown := follower.latest)
-            with beside_title:
-                follow(follower, shown)
+            follow(follower, shown)

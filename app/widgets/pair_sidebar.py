@@ -71,4 +71,5 @@ def _watch(follower: Follower, shown: Snapshot | None, is_quiet: bool, drawn_at:
     if not is_quiet and (follower.is_preparing or shown is None):
         step = follower.step
         doing = f"{step.label}{', ' + step.time_left if step.time_left else ''}" if step else "Aligning"
-        st.caption(escape(f"{doing}…" + " These results are a first look, and will improve." * bool(shown)))
+        note = " These results are a first look, and will improve." * bool(shown)
+        st.container(key="aligning" if shown else None).caption(escape(f"{doing}…{note}"))

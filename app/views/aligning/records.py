@@ -8,7 +8,7 @@ import streamlit as st
 from app import url
 from app.pair_bench import PairBench
 from app.resources import workspace
-from app.views.aligning.pairs import pair_row
+from app.views.aligning.pairs import meaning, pair_row
 from app.widgets.downloads import download_menu
 from app.widgets.rows import Row, row_list
 from app.widgets.text import escape, plain
@@ -61,6 +61,7 @@ def bulk(bench: PairBench, snapshot: Snapshot) -> None:
             on_click=_accept, args=(bench, table),
         )  # fmt: skip
         st.caption("They become seeds in one step, which can be undone. Whatever a person has decided stays as it is.")
+        st.caption(meaning(snapshot.alignment))
         if last := next((step for step in reversed(bench.standing.live_steps) if step.origin == BULK), None):
             _undo_button(bench, last.number, f"Undo the last bulk of {counted(len(last.decisions), 'pair')}")
     with right:
