@@ -14,8 +14,6 @@ VARIANTS = ("linear", "axis", "translation")
 @dataclass(frozen=True)
 class Config(Aligning):
     epochs: float = 12
-    width: int = 256
-    learning_rate: float = 0.02
     checks: int = 20
     variant: str = "linear"  # or axis, or translation
     alignment_weight: float = 0.5

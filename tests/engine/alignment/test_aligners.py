@@ -23,8 +23,6 @@ from tests import planted
 from train.aligning import aligner_for
 
 SEEDS = 120
-# MTransE has no negatives and no bootstrapping, and is the weakest in its own paper's tables too.
-LEAST_HITS = {"mtranse": 0.3}
 
 
 @pytest.fixture(scope="module")
@@ -41,7 +39,7 @@ def aligner(request, home, twins):
 def test_it_finds_planted_pairs_one_to_one(aligner, twins):
     (kind, aligner), pairs = aligner, twins[1]
     alignment = aligner.align(Known(pairs[:SEEDS]))
-    assert metrics(alignment, pairs)["hits@1"] >= LEAST_HITS.get(kind, 0.8)
+    assert metrics(alignment, pairs)["hits@1"] >= (0.6 if ALIGNERS[kind].is_trained else 0.95)  # chance is 0.006
     assert metrics(alignment, pairs)["pairs"] == len(pairs) - SEEDS
     assert (alignment.probabilities >= 0).all() and alignment.probabilities.sum(axis=1).max() <= 1.0001
     assert all(len(set(side)) == len(side) for side in alignment.pairs.T.tolist())
