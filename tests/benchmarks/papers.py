@@ -19,6 +19,7 @@ from engine.graph.catalog import Catalog
 from engine.graph.readers.importing import read_graph
 from engine.graph.readers.triples import TripleRows
 from engine.terminal import progress_shown
+from engine.workspace.loading import load_predictor
 from engine.workspace.workspace import Workspace
 from train.fine_tuning import Tuner
 from train.run import preset_of, train
@@ -48,8 +49,12 @@ def wn11(kind, data, scratch, **settings):
     graph, workspace = read_graph([data / "wn11"])[0], Workspace(scratch / "home")
     workspace.save_graph("g", graph.without_test())
     with progress_shown():
-        manifest = train(workspace, "g", kind, config=replace(preset_of(kind, "standard"), **settings)).manifest
-    predictor = workspace.predictor("g", kind, train_only=True)
+        checkpoint = train(workspace, "g", kind, config=replace(preset_of(kind, "standard"), **settings))
+    return classified(checkpoint, graph)
+
+
+def classified(checkpoint, graph):
+    predictor = load_predictor(checkpoint, graph, train_only=True)
     (valid, valid_truth), (test, truth) = (
         (np.concatenate([true, false]), np.arange(len(true) + len(false)) < len(true))
         for true, false in ((graph.valid, graph.valid_false), (graph.test, graph.test_false))
@@ -63,7 +68,7 @@ def wn11(kind, data, scratch, **settings):
         "accuracy": np.mean((predictor.judge(test)[0] >= 0.5) == truth),
         "bare_accuracy": np.mean((predictor.scorer.score(test) >= thresholds[test[:, 1]]) == truth),
         "bare_validation_accuracy": right / len(valid),
-        "train_s": manifest.seconds,
+        "train_s": checkpoint.manifest.seconds,
     }
 
 
