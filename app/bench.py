@@ -1,5 +1,6 @@
 """What a page works with: the chosen graph and model."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,6 +18,7 @@ class Bench:
     folder: Path
     graph: Graph
     checkpoint: Checkpoint | None
+    models: Mapping[str, Checkpoint]  # the newest of each kind, when the page began
 
     def predictor(self, train_only: bool = False) -> Predictor:
         """Loaded on first use, so that a page can draw its controls first."""

@@ -44,7 +44,7 @@ Models = dict[str, Checkpoint]
 def show(bench: Bench) -> None:
     st.caption("See which model suits this graph, and where they differ.")
     view = choose_view(VIEWS)
-    models = resources.workspace.newest_checkpoints(bench.name)
+    models = dict(bench.models)
     if not models:
         st.info("Models will be compared here once one is trained.")
     elif view == "question":

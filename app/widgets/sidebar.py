@@ -18,13 +18,14 @@ def choose_bench() -> Bench:
     folder = workspace.graph_folder(name)
     graph = resources.graph_in(folder)
     st.sidebar.caption(graph.summary)
-    checkpoint = _choose_model(name)
+    models = workspace.newest_checkpoints(name)
+    checkpoint = _choose_model(models)
     with st.sidebar.expander("Use your own graph"):
         st.caption("Import a table of head, relation and tail in a terminal, then reload this page.")
         st.code("lacuna import NAME facts.csv", language=None, wrap_lines=True)
     for problem in workspace.unreadable_checkpoints():
         st.sidebar.warning(escape(problem))
-    return Bench(name, folder, graph, checkpoint)
+    return Bench(name, folder, graph, checkpoint, models)
 
 
 def choose_graph() -> str:
@@ -38,8 +39,7 @@ def choose_graph() -> str:
     return name
 
 
-def _choose_model(name: str) -> Checkpoint | None:
-    newest = workspace.newest_checkpoints(name)
+def _choose_model(newest: dict[str, Checkpoint]) -> Checkpoint | None:
     if not newest:
         return None
     kind = url.get("model") if url.get("model") in newest else next(iter(newest))

@@ -1,6 +1,7 @@
 """The state of a graph's training: progress, failure, or what there is to gain from a run."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from pathlib import Path
 
 import streamlit as st
 
@@ -8,6 +9,7 @@ from app.bench import Bench
 from app.resources import workspace
 from app.widgets.text import escape
 from engine.completion.registry import DEFAULT_KIND
+from engine.workspace.checkpoints import Checkpoint
 from engine.workspace.jobs import latest_job, start_job
 
 NO_MODEL = "This graph has no model yet. Training takes seconds on a small graph, and minutes on a large one."
@@ -19,11 +21,15 @@ WAITING = (
 
 
 def training_status(bench: Bench) -> None:
+    def has_news() -> bool:
+        return _folders(workspace.newest_checkpoints(bench.name)) != _folders(bench.models)
+
     job, checkpoint = latest_job(workspace), bench.checkpoint
     if job and job.is_active and job.graph == bench.name:
-        seen = len(workspace.checkpoints(bench.name))
-        note = "You can ask already; answers improve as each part finishes." if seen else ""
-        job_progress("Training the model", note, lambda: len(workspace.checkpoints(bench.name)) != seen)
+        note = "You can ask already; answers improve as each part finishes." if bench.models else ""
+        job_progress("Training the model", note, has_news)
+    elif has_news():  # the job has ended since the sidebar was drawn, so nothing else would notice
+        st.rerun()
     elif job and job.is_active and checkpoint is None:
         st.info(escape(f"This graph has no model yet. It can be trained once “{job.graph}” has finished."))
     elif job and job.state == "failed" and job.graph == bench.name and not _is_trained_since(bench, job.started):
@@ -34,6 +40,10 @@ def training_status(bench: Bench) -> None:
         _offer(bench, STALE, "Train again")
     elif checkpoint.manifest.waiting:
         _offer(bench, WAITING, "Try again", detail=" ".join(checkpoint.manifest.waiting))
+
+
+def _folders(models: Mapping[str, Checkpoint]) -> list[Path]:
+    return [checkpoint.folder for checkpoint in models.values()]
 
 
 def _is_trained_since(bench: Bench, moment: float) -> bool:

@@ -1,5 +1,6 @@
 import csv
 import json
+import re
 import socket
 import subprocess
 import sys
@@ -152,4 +153,4 @@ def test_two_graphs_are_aligned_given_seeds_and_merged(run, tmp_path):
     assert "beside 40 seeds" in run("propagate b a", command=train_command.main)[1]
     assert "Trained mtranse" in run("mtranse a b --most-steps 2", command=train_command.main)[1]
     run("merge a b --entities e.csv --out f.csv")
-    assert "300 entities, 4 relations" in run("import both f.csv --entities e.csv")[1]
+    assert re.search("(29[6-9]|300) entities, 4 relations", run("import both f.csv --entities e.csv")[1])

@@ -82,6 +82,8 @@ def _training(bench: PairBench) -> None:
     job, subject = latest_job(workspace), subject_of(*bench.names)
     if job and job.is_active and job.graph == subject:
         job_progress(f"Training {job.kind}")
+    elif replace(bench).checkpoints.keys() != bench.checkpoints.keys():  # its job ended while the page was drawn
+        st.rerun()
     elif not workspace.read_only:
         if job and job.state == "failed" and job.graph == subject:
             st.warning(escape(f"Training stopped. {job.error}"))
