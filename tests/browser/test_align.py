@@ -37,6 +37,8 @@ def test_the_demo_is_aligned_explained_and_merged(page):
     expect(rows(page, "Pairs").first).to_contain_text("Shanghai = 上海")
     assert {"China", "中国"} < set(drawn(page, "Both neighbourhoods")["nodes"])
     page.get_by_role("radio", name="Relations").click()
+    expect(page.get_by_text("agreement is the geometric mean")).to_be_visible()
+    page.wait_for_selector("[data-test-script-state=notRunning]")
     assert "located_in\t" in download(page)
     page.get_by_role("radio", name="Map").click()
     expect(page.locator(".js-plotly-plot")).to_contain_text("cldr-zh")
@@ -90,6 +92,7 @@ def test_an_audit_and_then_the_rest_in_bulk(page, twins):
     page.goto(f"/curate?{query}&view=audit")
     press(page, "y", "Same")
     expect(page.get_by_text("1 of 1 random proposal")).to_be_visible()
+    expect(page.get_by_text(re.compile(r"Accepted .*(changed|confident)\."))).to_be_visible()
     page.get_by_role("radio", name="Accept in bulk").click()
     expect(rows(page, "Preview")).to_have_count(100)
     page.get_by_role("button", name=re.compile(r"Accept 2\d\d pairs")).click()
@@ -116,3 +119,4 @@ def test_mappings_come_in_and_go_out_and_an_aligner_is_trained(page, twins):
     page.get_by_role("button", name="Train", exact=True).click()
     for kind in ("propagate", "names", "iptranse"):
         expect(rows(page, f"Candidates of {kind}").first).to_be_visible(timeout=TRAINING_MS)
+    expect(page.get_by_role("button", name="Train", exact=True)).to_be_enabled()  # the job has ended
