@@ -1,28 +1,18 @@
-"""What every aligner is, and the contest in which its candidates get their probabilities."""
+"""What every aligner is, and the two graphs that it works on."""
 
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-import numpy as np
-from scipy.special import expit, logsumexp
-
-from engine.alignment.alignment import CONFIDENT, Alignment
-from engine.alignment.known import NOBODY, Known, among
-from engine.alignment.matching import odds_of, shares, vacancies
+from engine.alignment.alignment import Alignment
+from engine.alignment.known import Known
 from engine.alignment.signals.names import Names
 from engine.alignment.signals.surroundings import Surroundings
-from engine.alignment.weighing import Features, Weights, fit_line, fit_weights, stretched, weighed
-from engine.arrays import Floats, Ints, sample
+from engine.arrays import Floats
 from engine.graph.graph import Graph
-
-FEWEST_TO_FIT, MOST_HELD_BACK, HELD_BACK_SHARE = 40, 1000, 0.25
-FEWEST_DECOYS = 30
-RIVALRY = 0.4  # how much a decoy's rivals count; in full, they make the probabilities too low
-TOLERANCE, FURTHER_BAR = 1.0, 3.0  # in log-odds: how far a further partner may trail the best, and what it needs
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,93 +60,3 @@ class Aligner(ABC):
     def vectors(self, alignment: Alignment) -> tuple[Floats, Floats]:
         """Both graphs' entities in one space, for a map. By default, as the alignment's pairs surround them."""
         return Surroundings(*self.pairing.graphs).places(alignment.pairs)
-
-
-def has_seeds_to_fit(known: Known) -> bool:
-    return HELD_BACK_SHARE * known.checked_count >= FEWEST_TO_FIT
-
-
-def held_back(known: Known) -> tuple[Known, Ints]:
-    return known.holding_back(HELD_BACK_SHARE, MOST_HELD_BACK)
-
-
-class Contest:
-    """Described candidates, competing for partners under what is known."""
-
-    def __init__(self, pairing: Pairing, known: Known, candidates: Ints, features: Features) -> None:
-        self._pairing, self._known, self._candidates, self._features = pairing, known, candidates, features
-        self._settled = known.settled(0, pairing.counts[0]), known.settled(1, pairing.counts[1])
-        self._is_allowed = (candidates != NOBODY) & ~among(known.different, candidates)
-        self._is_open = self._is_allowed & ~known.excludes(candidates, pairing.counts[1])
-
-    def fitted(self, seeds: Ints, current: Weights, prior: Weights, features: Features | None = None) -> Weights:
-        """Better weights, from held-back seeds. The other entities compete under `current`."""
-        _, probabilities, free = self._solve(current)
-        rows, matched = seeds[:, 0], probabilities.sum(axis=1)
-        others = ~self._settled[0] & ~np.isin(np.arange(len(matched)), rows)
-        paired = (matched[others].sum() + 1) / (others.sum() * matched[rows].mean() + 1)
-        own = {name: values[rows] for name, values in (features or self._features).items()}
-        is_partner = among(seeds, self._candidates)[rows]
-        return fit_weights(own, is_partner, free[rows], float(np.clip(paired, 0.2, 0.95)), prior)
-
-    def scaled(self, seeds: Ints, prior: Weights) -> Weights:
-        """The prior stretched and shifted: to fit a few held-back seeds, or else by decoys of the confident pairs."""
-        scores, probabilities, free = self._solve(prior)
-        if len(seeds):
-            line = self.fitted(seeds, prior, {"score": 1, "bias": 0}, {"score": scores})
-            return stretched(prior, line["score"], line["bias"])
-        is_sure = probabilities >= CONFIDENT
-        decoys, real = (sample(np.flatnonzero(rows), 4000) for rows in (is_sure.any(axis=1), ~self._settled[0]))
-        if len(decoys) < FEWEST_DECOYS:
-            return prior
-        # A matched entity's rivals are seldom free. They count as being free as often as any entity is.
-        unclaimed = max(1 - (probabilities.sum() + self._settled[1].sum()) / len(self._settled[1]), 0.02)
-        real_best = logsumexp(scores[real], axis=1, b=free[real])
-        decoy_best = logsumexp(scores[decoys], axis=1, b=(self._is_allowed & ~is_sure)[decoys] * unclaimed * RIVALRY)
-        return stretched(prior, *fit_line(real_best.clip(-30), decoy_best.clip(-30)))
-
-    def outcome(
-        self,
-        weights: Weights,
-        checked_on: int,
-        by_score: bool = False,
-        groups: Mapping[str, Weights] | None = None,
-    ) -> Alignment:
-        """Candidates are ranked by probability, unless `by_score`. `groups` sums features' parts into reasons."""
-        scores, probabilities, _ = self._solve(weights)
-        is_open = self._is_open
-        if not self._pairing.one_to_one:
-            is_open = self._may_be_further_partner()
-            probabilities = np.maximum(probabilities, self._further_partners(scores) * is_open)
-        merits = scores if by_score else np.log(probabilities + 1e-30) + 1e-3 * scores
-        order = np.argsort(np.where(is_open, -merits, np.inf), axis=1, kind="stable")
-        cells = order + order.shape[1] * np.arange(len(order))[:, None]
-        reasons = {}
-        for group, names in (groups or {}).items():
-            if present := {name: self._features[name] for name in names if name in self._features}:
-                reasons[group] = weighed(present, {**weights, "bias": 0}).take(cells)
-        return Alignment(
-            self._known, self._candidates.take(cells), probabilities.take(cells), scores.take(cells),
-            is_open.take(cells), weights, checked_on, self._pairing.one_to_one, reasons,
-        )  # fmt: skip
-
-    def _solve(self, weights: Weights) -> tuple[Floats, Floats, Floats]:
-        """Scores, probabilities, and each candidate's chance of not being taken by another."""
-        scores = weighed(self._features, weights)
-        odds = odds_of(scores) * self._is_open
-        free = vacancies(self._candidates, odds, self._pairing.counts[1]) * self._is_open
-        return scores, shares(odds * free).astype(np.float32), free
-
-    def _may_be_further_partner(self) -> np.ndarray:
-        alone = self._known.alone
-        is_alone = np.isin(np.arange(len(self._candidates)), alone[:, 0])[:, None] | np.isin(
-            self._candidates, alone[:, 1]
-        )
-        return self._is_allowed & ~is_alone & ~among(self._known.same, self._candidates)
-
-    def _further_partners(self, scores: Floats) -> Floats:
-        allowed = np.where(self._is_allowed, scores, -np.inf)
-        right_best = np.full(self._pairing.counts[1], -np.inf, np.float32)
-        np.maximum.at(right_best, self._candidates, allowed)
-        best = np.maximum(allowed.max(axis=1, keepdims=True), right_best[self._candidates])
-        return expit(scores - np.maximum(best - TOLERANCE, FURTHER_BAR))

@@ -8,7 +8,7 @@ import numpy as np
 
 from engine.alignment.known import NOBODY, Known
 from engine.alignment.weighing import Weights
-from engine.arrays import Floats, Ints, int_rows
+from engine.arrays import Bools, Floats, Ints, int_rows
 
 CONFIDENT = 0.9
 
@@ -21,14 +21,14 @@ class Alignment:
     candidates: Ints  # `NOBODY` in an empty place
     probabilities: Floats
     scores: Floats  # log-odds, before entities compete for a partner
-    is_open: np.ndarray  # whether the pair may be proposed; those come first
+    is_open: Bools  # whether the pair may be proposed; those come first
     weights: Weights
     checked_on: int  # how many held-back seeds the weights were fitted on
     one_to_one: bool = True
     reasons: Mapping[str, Floats] = field(default_factory=dict)  # each kind of evidence's part of the score
 
     @cached_property
-    def is_match(self) -> np.ndarray:
+    def is_match(self) -> Bools:
         """The proposals that Lacuna would merge: those more likely than not."""
         wanted = self.probabilities > 0.5
         if self.one_to_one:

@@ -8,6 +8,7 @@ import numpy as np
 from engine.alignment.aligner import Pairing
 from engine.alignment.alignment import Alignment
 from engine.alignment.known import NOBODY, partners_in
+from engine.arrays import Ints
 from engine.graph.graph import Graph
 
 POSSIBLE = 0.1  # the probability from which two neighbours are shown as perhaps the same
@@ -47,7 +48,7 @@ def explain(pairing: Pairing, alignment: Alignment, left: int, right: int) -> Ex
     return Explanation(shared, (list(own.values()), list(other.values())), attributes, reasons)
 
 
-def _links(graph: Graph, entity: int, partners: np.ndarray) -> dict[int, Link]:
+def _links(graph: Graph, entity: int, partners: Ints) -> dict[int, Link]:
     """One a neighbour; those with the fewest other neighbours first."""
     relations, targets = graph.facts.edges_of(entity)
     order = np.argsort(graph.facts.degrees[targets], kind="stable")

@@ -64,7 +64,9 @@ class Follower:
     def _take_up(self, make: Callable[[], Aligner | None]) -> None:
         self._aligner = make() or self._aligner
         self.catch_up()
-        if worker := self._worker:
+        with self._lock:
+            worker = self._worker
+        if worker:
             worker.join()
 
     def _work(self) -> None:

@@ -4,12 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from engine.alignment.aligner import Aligner, Contest, Pairing
+from engine.alignment.aligner import Aligner, Pairing
 from engine.alignment.alignment import Alignment
+from engine.alignment.contest import Contest
 from engine.alignment.known import NOBODY, Known, distinct
 from engine.alignment.signals.surroundings import products
 from engine.alignment.weighing import Weights
-from engine.arrays import Floats, Ints
+from engine.arrays import Bools, Floats, Ints
 from engine.vectors import nearest
 
 NOMINEES = 24
@@ -38,7 +39,7 @@ class Embedded(Aligner):
     def vectors(self, alignment: Alignment) -> tuple[Floats, Floats]:
         return self._left, self._right
 
-    def _taken(self, known: Known) -> np.ndarray:
+    def _taken(self, known: Known) -> Bools:
         return known.settled(1, len(self._right)) & self.pairing.one_to_one
 
     def _search(self, known: Known) -> Ints:

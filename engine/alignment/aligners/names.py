@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
-from engine.alignment.aligner import Aligner, Contest, Pairing, has_seeds_to_fit, held_back
+from engine.alignment.aligner import Aligner, Pairing
 from engine.alignment.alignment import Alignment
+from engine.alignment.contest import Contest, has_seeds_to_fit, held_back
 from engine.alignment.known import Known, distinct
 from engine.alignment.weighing import Weights, prior_of
 from engine.errors import LacunaError

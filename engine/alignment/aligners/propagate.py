@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from engine.alignment.aligner import Aligner, Contest, Pairing, has_seeds_to_fit, held_back
+from engine.alignment.aligner import Aligner, Pairing
 from engine.alignment.aligners import names
 from engine.alignment.alignment import Alignment
+from engine.alignment.contest import Contest, has_seeds_to_fit, held_back
 from engine.alignment.known import NOBODY, Known, distinct
 from engine.alignment.signals.neighbours import Beliefs, Edges, Neighbours
 from engine.alignment.signals.surroundings import Surroundings
