@@ -11,6 +11,7 @@ from engine.alignment.aligner import Aligner, Pairing
 from engine.alignment.decisions import Standing, known_from
 from engine.alignment.following import Follower
 from engine.alignment.known import Known
+from engine.alignment.registry import ALIGNERS
 from engine.text.encoder import EncoderUnavailable
 from engine.workspace.aligners import AlignerCheckpoint, aligner_checkpoints, untrained
 from engine.workspace.decisions import DecisionLog
@@ -51,6 +52,11 @@ class PairBench:
     def checkpoints(self) -> dict[str, AlignerCheckpoint]:
         """The newest of each kind."""
         return {c.manifest.kind: c for c in reversed(aligner_checkpoints(workspace, self.names, self.pairing))}
+
+    @property
+    def kinds(self) -> list[str]:
+        """The aligners that can answer now."""
+        return [name for name, kind in ALIGNERS.items() if not kind.is_trained or name in self.checkpoints]
 
     def follower(self, kind: str = "") -> Follower:
         checkpoint = self.checkpoints.get(kind or self.kind)

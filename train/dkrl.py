@@ -11,13 +11,12 @@ from torch.nn.functional import normalize
 from engine.completion.models.dkrl import ENCODERS, Dkrl, describe, keywords
 from engine.completion.networks import tensors_of
 from engine.completion.scorer import Weights
-from engine.errors import LacunaError
 from engine.text.encoder import default_encoder, load_encoder
 from engine.text.tokens import PADDING, plain_tokenizer, token_rows
 from engine.text.words import full_texts
 from train.loop import FactSchedule, descend, train_with_early_stopping, validation_mrr
 from train.samplers import RELATION, sampler_called
-from train.task import Task, Trained
+from train.task import Task, Trained, one_of
 from train.transe import energy, margin_loss
 
 STRUCTURE_SHARES = (1.0, 0.8, 0.6, 0.4, 0.2)
@@ -57,8 +56,7 @@ def loss_of(
 
 
 def fit(task: Task, config: Config) -> Trained:
-    if config.reader not in ENCODERS:
-        raise LacunaError(f"There is no reader “{config.reader}”. Choose from {', '.join(ENCODERS)}.")
+    one_of(ENCODERS, config.reader, "reader")
     graph, device, facts = task.graph, task.device.where, task.graph.train
     tokenizer, pretrained = load_encoder(config.encoder or default_encoder(graph.entities))
     definition, words = tokenizer.backend_tokenizer.to_str(), pretrained.get_input_embeddings().weight.detach()

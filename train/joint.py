@@ -57,8 +57,7 @@ class Joint:
         self.entity_count = self.split + len(right.entities)
         self.relation_count = len(left.relations) + len(right.relations)
         shift = np.array([self.split, len(left.relations), self.split])
-        own, other = (np.concatenate([graph.train, graph.valid, graph.test]) for graph in (left, right))
-        self.triples = np.concatenate([own, other + shift])
+        self.triples = np.concatenate([left.triples, right.triples + shift])
         self.edges = both_ways(self.triples, self.relation_count)
         self.seeds = self.numbered(task.known.same)
 

@@ -30,7 +30,7 @@ def choose_pair() -> PairBench | None:
         return None
     url.put(**{"with": right})
     bench = PairBench((left, right), url.get("names") != "0", url.get("single") != "0")
-    kinds = [name for name, kind in ALIGNERS.items() if not kind.is_trained or name in bench.checkpoints]
+    kinds = bench.kinds
     kind = url.get("aligner") if url.get("aligner") in kinds else DEFAULT_ALIGNER
     st.sidebar.selectbox("Aligner", kinds, **url.bound("aligner", kind))
     st.sidebar.caption(ALIGNERS[kind].summary)

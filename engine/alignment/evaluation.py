@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from engine.alignment.alignment import CONFIDENT, Alignment
-from engine.alignment.known import Known, pair_keys
+from engine.alignment.known import NOBODY, Known, pair_keys
 from engine.arrays import Ints
 from engine.wording import counted
 
@@ -44,7 +44,7 @@ def limited_to(known: Known, lefts: Ints, rights: Ints, counts: tuple[int, int])
     for side, allowed in enumerate((lefts, rights)):
         if len(allowed):
             others = np.setdiff1d(np.flatnonzero(~known.settled(side, counts[side])), allowed)
-            alone.append(np.insert(np.full((len(others), 1), -1), side, others, axis=1))
+            alone.append(np.insert(np.full((len(others), 1), NOBODY), side, others, axis=1))
     return replace(known, alone=np.concatenate(alone))
 
 

@@ -34,7 +34,7 @@ class Merger:
         relations = np.where((relations == NOBODY) & is_wordy, namesakes, relations)
         self._entities, entity_numbers = _united(left.entities, right.entities, entities, names[1])
         self._relations, relation_numbers = _united(left.relations, right.relations, relations, names[1])
-        self._own, self._theirs = (np.unique(np.concatenate([g.train, g.valid, g.test]), axis=0) for g in (left, right))
+        self._own, self._theirs = (np.unique(g.triples, axis=0) for g in (left, right))
         heads, along, tails = self._theirs.T
         translated = np.column_stack([entity_numbers[heads], relation_numbers[along], entity_numbers[tails]])
         is_reversed = np.isin(along, aligned.filter("is_reversed")["right"].to_numpy())

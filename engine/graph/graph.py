@@ -43,6 +43,11 @@ class Graph:
         return {name: getattr(self, name) for name in SPLITS}
 
     @property
+    def triples(self) -> Ints:
+        """The true ones of all splits. One that stands in two splits comes twice."""
+        return np.concatenate([self.train, self.valid, self.test])
+
+    @property
     def fact_count(self) -> int:
         return len(self.facts.keys) // 2
 
@@ -57,7 +62,7 @@ class Graph:
     @cached_property
     def facts(self) -> Facts:
         """Every fact, held out or not."""
-        return self.index(self.train, self.valid, self.test)
+        return self.index(self.triples)
 
     @cached_property
     def train_facts(self) -> Facts:

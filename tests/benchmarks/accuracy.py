@@ -83,7 +83,7 @@ def _evaluate(graph, scratch):
 
 
 def _all_facts(graph):
-    return np.unique(np.concatenate([graph.train, graph.valid, graph.test]), axis=0)
+    return np.unique(graph.triples, axis=0)
 
 
 def _read(path, columns):

@@ -56,7 +56,7 @@ def whole(data, scratch):
 def half(data, scratch):
     """Half the facts are gone before anything is taught or trained."""
     graph = read_graph([data / "metaqa" / "kb.txt.gz"])[0]
-    facts = np.concatenate([graph.train, graph.valid, graph.test])
+    facts = graph.triples
     splits = dict(zip(("train", "valid", "test"), hold_out(sample(facts, len(facts) // 2), False), strict=True))
     workspace, interpreter, figures = taught(data, scratch, replace(graph, **splits))
     with progress_shown():

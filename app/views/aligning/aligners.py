@@ -32,7 +32,7 @@ COLUMNS = {
 
 
 def compare(bench: PairBench, snapshot: Snapshot) -> None:
-    followers = {k: bench.follower(k) for k, kind in ALIGNERS.items() if not kind.is_trained or k in bench.checkpoints}
+    followers = {kind: bench.follower(kind) for kind in bench.kinds}
     shown = {kind: snapshot if kind == bench.kind else follower.latest for kind, follower in followers.items()}
     alignments = {kind: latest.alignment for kind, latest in shown.items() if latest}
     _leaderboard(bench, alignments)
