@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
 
 import streamlit as st
 
@@ -10,18 +9,22 @@ from app import resources
 from engine.completion.predictor import Predictor
 from engine.graph.graph import Graph
 from engine.workspace.checkpoints import Checkpoint
+from engine.workspace.workspace import Edition
 
 
 @dataclass(frozen=True)
 class Bench:
-    name: str
-    folder: Path
+    edition: Edition
     graph: Graph
     checkpoint: Checkpoint | None
     models: Mapping[str, Checkpoint]  # the newest of each kind, when the page began
+
+    @property
+    def name(self) -> str:
+        return self.edition.name
 
     def predictor(self, train_only: bool = False) -> Predictor:
         """Loaded on first use, so that a page can draw its controls first."""
         assert self.checkpoint
         with st.spinner("Loading the model…"):
-            return resources.predictor_in(self.checkpoint.folder, self.folder, train_only)
+            return resources.predictor_in(self.checkpoint.folder, self.edition, train_only)

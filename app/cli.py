@@ -33,7 +33,8 @@ def serve(port: Port = 8501, host: Host = "127.0.0.1", read_only: ReadOnly = Fal
 
 
 for command in (
-    graphs.import_, graphs.list_, completion.train, completion.evaluate, completion.predict, completion.classify,
+    graphs.import_, graphs.list_, graphs.health, graphs.export, graphs.adopt, graphs.rename, graphs.delete,
+    completion.train, completion.evaluate, completion.predict, completion.classify, completion.discover,
     questions.ask, questions.teach, alignment.align, alignment.seeds, alignment.merge,
 ):  # fmt: skip
     cli.command(command.__name__.rstrip("_"))(command)

@@ -6,10 +6,10 @@ from importlib import import_module
 import streamlit as st
 
 from app import url
-from app.bench import Bench
+from app.resources import workspace
 from app.widgets.component import FOLDER, add_styles
 from app.widgets.pair_sidebar import choose_pair, follow
-from app.widgets.sidebar import choose_bench
+from app.widgets.sidebar import choose_bench, choose_graph
 from app.widgets.text import errors_shown
 from app.widgets.training import training_status
 
@@ -17,12 +17,16 @@ PAGES = {
     "complete": ("Complete", ":material/search_insights:"),
     "ask": ("Ask", ":material/forum:"),
     "classify": ("Classify", ":material/fact_check:"),
+    "discover": ("Discover", ":material/travel_explore:"),
     "compare": ("Compare", ":material/leaderboard:"),
     "explore": ("Explore", ":material/hub:"),
     "align": ("Align", ":material/join_inner:"),
     "curate": ("Curate", ":material/rule:"),
+    "data": ("Data", ":material/upload_file:"),
+    "models": ("Models", ":material/model_training:"),
 }
 ABOUT_TWO_GRAPHS = ("align", "curate")
+ABOUT_THE_WORKSPACE = ("data", "models")
 
 
 def main() -> None:
@@ -41,20 +45,28 @@ def show_page(path: str) -> None:
     """Streamlit logs any other error, and shows it without details."""
     add_styles()
     menu = st.sidebar.container(gap="xxsmall")  # Streamlit's own would drop the graph from the URL
+    st.title(PAGES[path][0], anchor=False)
+    name, bench, pair = None, None, None
+    with st.container(), errors_shown():
+        if path != "data" or workspace.graph_names():
+            name = choose_graph()
+            bench, pair = (None, choose_pair(name)) if path in ABOUT_TWO_GRAPHS else (choose_bench(name), None)
+        if bench and path not in ABOUT_THE_WORKSPACE:
+            training_status(bench)
+    with menu:
+        for other, (title, icon) in PAGES.items():
+            url.link(other, title, {}, icon, width="stretch")
+    view = import_module(f"app.views.{path}")
     with errors_shown():
-        bench = choose_pair() if path in ABOUT_TWO_GRAPHS else choose_bench()
-        with menu:
-            for other, (title, icon) in PAGES.items():
-                url.link(other, title, {}, icon, width="stretch")
-        st.title(PAGES[path][0], anchor=False)
-        view = import_module(f"app.views.{path}")
-        if isinstance(bench, Bench):
-            with st.container():
-                training_status(bench)
+        if path == "data":
+            view.show(bench, name)
+        elif bench:
             view.show(bench)
-        elif bench is None:
-            st.info("Choose in the sidebar the graph to align this one with.")
-        else:
-            follower = bench.follower()
-            view.show(bench, shown := follower.latest)
+        elif pair:
+            follower = pair.follower()
+            view.show(pair, shown := follower.latest)
             follow(follower, shown)
+        elif name and path in ABOUT_TWO_GRAPHS:
+            st.info("Choose in the sidebar the graph to align this one with.")
+    if notice := st.session_state.pop("notice", None):
+        st.toast(notice)

@@ -15,6 +15,7 @@ from engine.alignment.registry import ALIGNERS
 from engine.text.encoder import EncoderUnavailable
 from engine.workspace.aligners import AlignerCheckpoint, aligner_checkpoints, untrained
 from engine.workspace.decisions import DecisionLog
+from engine.workspace.workspace import Edition
 
 Names = tuple[str, str]
 
@@ -63,8 +64,8 @@ class PairBench:
         return _follower(self.names, kind or self.kind, checkpoint.folder if checkpoint else None, *self._key)
 
     @cached_property
-    def _key(self) -> tuple[Path, Path, bool, bool]:
-        left, right = map(workspace.graph_folder, self.names)
+    def _key(self) -> tuple[Edition, Edition, bool, bool]:
+        left, right = map(workspace.edition, self.names)
         return left, right, self.with_names, self.one_to_one
 
 
@@ -80,7 +81,7 @@ def _log(names: Names) -> DecisionLog:
 
 
 @st.cache_resource(max_entries=4, show_spinner=False)
-def _pairings(left: Path, right: Path, with_names: bool, one_to_one: bool) -> tuple[Pairing, Pairing]:
+def _pairings(left: Edition, right: Edition, with_names: bool, one_to_one: bool) -> tuple[Pairing, Pairing]:
     """Without the text encoder, and with it."""
     plain = Pairing(graph_in(left), graph_in(right), None, with_names, one_to_one)
     return plain, replace(plain, cache=workspace.home / "cache")
@@ -88,7 +89,7 @@ def _pairings(left: Path, right: Path, with_names: bool, one_to_one: bool) -> tu
 
 @st.cache_resource(max_entries=10, show_spinner=False)
 def _follower(
-    graphs: Names, kind: str, checkpoint: Path | None, left: Path, right: Path, with_names: bool, one_to_one: bool
+    graphs: Names, kind: str, checkpoint: Path | None, left: Edition, right: Edition, with_names: bool, one_to_one: bool
 ) -> Follower:
     """Encoding names can take a minute, so the first answers come without."""
     plain, encoded = _pairings(left, right, with_names, one_to_one)

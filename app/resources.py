@@ -1,7 +1,9 @@
 """Graphs and models in memory: one copy of each, shared by all visitors."""
 
+import gc
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import polars as pl
 import streamlit as st
@@ -13,46 +15,72 @@ from engine.completion.comparison import shared_cases
 from engine.completion.predictor import ASKED, Predictor
 from engine.errors import LacunaError
 from engine.graph.graph import Graph, Triple
+from engine.graph.health import Health, health_of
 from engine.workspace.checkpoints import Checkpoint
+from engine.workspace.decisions import FactLog
 from engine.workspace.graphs import open_graph
 from engine.workspace.lessons import lessons_file, stored_lessons
 from engine.workspace.loading import load_predictor
-from engine.workspace.workspace import Workspace
+from engine.workspace.workspace import Edition, Workspace
+
+if TYPE_CHECKING:
+    from train.estimates import Estimate
 
 workspace = Workspace()
 
 
+def stored_graph_in(edition: Edition) -> Graph:
+    return _stored_graph(edition.folder, edition.fingerprint)
+
+
 @st.cache_resource(max_entries=4, show_spinner=False)
-def graph_in(folder: Path) -> Graph:
+def _stored_graph(folder: Path, fingerprint: str) -> Graph:
+    """A folder alone would not do as the key, since a deleted graph's name may be used again."""
     graph = open_graph(folder)
     graph.entity_finder.search("")
     return graph
 
 
+@st.cache_resource(max_entries=4, show_spinner=False)
+def graph_in(edition: Edition) -> Graph:
+    return FactLog(workspace, edition.name).standing().as_of(edition.verdicts).applied_to(stored_graph_in(edition))
+
+
+@st.cache_resource(max_entries=4, show_spinner=False)
+def health_in(edition: Edition) -> Health:
+    return health_of(graph_in(edition))
+
+
+def estimate_for(editions: list[Edition], kind: str, preset: str) -> "Estimate":
+    from train.estimates import estimate
+
+    return estimate(list(map(graph_in, editions)), kind, preset)
+
+
 @st.cache_resource(max_entries=8, show_spinner=False)
-def predictor_in(checkpoint_folder: Path, graph_folder: Path, train_only: bool) -> Predictor:
+def predictor_in(checkpoint_folder: Path, edition: Edition, train_only: bool) -> Predictor:
     """One question is asked at once, so that no visitor waits for compiled code to load."""
-    predictor = load_predictor(Checkpoint.open(checkpoint_folder), graph_in(graph_folder), train_only)
-    fact = Triple(*predictor.graph.train[0].tolist())
-    predictor.answer(int_rows((fact.head, fact.relation, ASKED), 3), top=1)
-    predictor.explain(fact)
+    predictor = load_predictor(Checkpoint.open(checkpoint_folder), graph_in(edition), train_only)
+    for fact in map(Triple._make, predictor.graph.train[:1].tolist()):
+        predictor.answer(int_rows((fact.head, fact.relation, ASKED), 3), top=1)
+        predictor.explain(fact)
     return predictor
 
 
 @st.cache_resource(max_entries=4, show_spinner=False)
-def cases_in(checkpoint_folders: tuple[Path, ...], graph_folder: Path) -> pl.DataFrame:
+def cases_in(checkpoint_folders: tuple[Path, ...], edition: Edition) -> pl.DataFrame:
     checkpoints = map(Checkpoint.open, checkpoint_folders)
-    return shared_cases(graph_in(graph_folder), {c.manifest.kind: c.test_ranks() for c in checkpoints})
+    return shared_cases(graph_in(edition), {c.manifest.kind: c.test_ranks() for c in checkpoints})
 
 
-def interpreter_of(name: str, graph_folder: Path) -> Interpreter:
-    file = lessons_file(workspace, name)
-    return _interpreter(name, graph_folder, file.stat().st_mtime_ns if file.exists() else 0)
+def interpreter_of(edition: Edition) -> Interpreter:
+    file = lessons_file(workspace, edition.name)
+    return _interpreter(edition, file.stat().st_mtime_ns if file.exists() else 0)
 
 
 @st.cache_resource(max_entries=4, show_spinner=False)
-def _interpreter(name: str, graph_folder: Path, last_taught: int) -> Interpreter:
-    return Interpreter(graph_in(graph_folder), stored_lessons(workspace, name))
+def _interpreter(edition: Edition, last_taught: int) -> Interpreter:
+    return Interpreter(graph_in(edition), stored_lessons(workspace, edition.name))
 
 
 def default_graph_name() -> str | None:
@@ -65,4 +93,5 @@ def warm_up() -> None:
     """Load what the first page will need while the server and the browser start."""
     with suppress(LacunaError):  # the page will say what is wrong
         if name := default_graph_name():
-            predictor_in(workspace.checkpoint(name).folder, workspace.graph_folder(name), False)
+            predictor_in(workspace.checkpoint(name).folder, workspace.edition(name), False)
+    gc.freeze()  # or else a full collection, which walks all of torch's objects, now and then holds up a click

@@ -18,11 +18,11 @@ from engine.alignment.curation import attach
 from engine.completion.registry import DEFAULT_KIND
 from engine.errors import LacunaError
 from engine.workspace.decisions import DecisionLog
-from engine.workspace.jobs import latest_job, start_job
+from engine.workspace.jobs import start_job
 from engine.workspace.workspace import Workspace
 
 LOCAL_HOSTS = ["127.0.0.1", "localhost"]
-MAX_UPLOAD_MB = 50
+MAX_UPLOAD_MB = 1024
 CONFIG = {
     "browser.gatherUsageStats": False,
     "client.showErrorDetails": "none",
@@ -63,16 +63,18 @@ def run_server(host: str, port: int, read_only: bool) -> None:
 
 
 def prepare_demo(workspace: Workspace) -> None:
-    """Import the demo on the first start, and train it in the background until that has once succeeded."""
-    if demo.NAME not in workspace.graph_names():
-        workspace.save_graph(demo.NAME, demo.read_world())
-    if demo.PARTNER not in workspace.graph_names():
-        pairs = demo.read_pairs("seeds"), demo.read_pairs("test-pairs")
-        attach(DecisionLog(workspace, demo.NAME, demo.PARTNER), *pairs, "the demo")
-        workspace.save_graph(demo.PARTNER, demo.read_world(demo.PARTNER_FOLDER))
-    is_trained = any(checkpoint.manifest.kind == DEFAULT_KIND for checkpoint in workspace.checkpoints(demo.NAME))
-    if not is_trained and not ((job := latest_job(workspace)) and job.is_active):
-        start_job(workspace, demo.NAME, DEFAULT_KIND, "quick")
+    """Import the demo on the first start, and train it in the background. Once it is deleted, it stays away."""
+    mark = workspace.writable("graphs") / ".demo-imported"
+    if not mark.exists():
+        if demo.NAME not in workspace.graph_names():
+            workspace.save_graph(demo.NAME, demo.read_world())
+        if demo.PARTNER not in workspace.graph_names():
+            pairs = demo.read_pairs("seeds"), demo.read_pairs("test-pairs")
+            attach(DecisionLog(workspace, demo.NAME, demo.PARTNER), *pairs, "the demo")
+            workspace.save_graph(demo.PARTNER, demo.read_world(demo.PARTNER_FOLDER))
+        if DEFAULT_KIND not in workspace.newest_checkpoints(demo.NAME):
+            start_job(workspace, [demo.NAME], DEFAULT_KIND, "quick")
+        mark.touch()
 
 
 def _vis_network() -> Path:

@@ -43,6 +43,11 @@ def bound(name: str, value: Any, encode: Callable[[Any], Any] = lambda value: va
     return {"key": key, "on_change": lambda: put(**{name: encode(st.session_state[key])}, **also)}
 
 
+def switch_graph(name: str, view: str = "") -> None:
+    """All that was about the earlier graph leaves the URL."""
+    put(**{**dict.fromkeys(st.query_params), "graph": name, "view": view, "by": get("by")})
+
+
 def pages() -> dict[str, Any]:
     return st.session_state.setdefault("pages", {})
 

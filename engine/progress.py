@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from engine.scopes import set_within
 
@@ -26,14 +26,35 @@ class Step:
         seconds = max(1, round(self.seconds_left))
         return f"{seconds} s left" if seconds < 120 else f"{round(seconds / 60)} min left"
 
+    def __str__(self) -> str:
+        return ", ".join(filter(None, (self.label, self.time_left)))
+
+
+class Measure(NamedTuple):
+    """A point of a training curve."""
+
+    part: str
+    name: str
+    step: int
+    value: float
+
 
 Listener = Callable[[Step], None]
 _listener: ContextVar[Listener] = ContextVar("listener", default=lambda step: None)
 _subject: ContextVar[str] = ContextVar("subject", default="")
+_recorder: ContextVar[Callable[[Measure], None]] = ContextVar("recorder", default=lambda measure: None)
 
 
 def reported_to(listener: Listener) -> AbstractContextManager[None]:
     return set_within(_listener, listener)
+
+
+def measured_for(recorder: Callable[[Measure], None]) -> AbstractContextManager[None]:
+    return set_within(_recorder, recorder)
+
+
+def record(measure: Measure) -> None:
+    _recorder.get()(measure)
 
 
 def about(subject: str) -> AbstractContextManager[None]:

@@ -5,6 +5,7 @@ import dataclasses
 import math
 import os
 import sys
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from engine.alignment.registry import ALIGNERS
@@ -28,7 +29,8 @@ def parse(arguments: list[str]) -> tuple[argparse.Namespace, Any]:
     parser.add_argument("--preset", choices=PRESETS, default="standard")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--device", default="auto", help="auto, cpu, cuda or cuda:N")
-    parser.add_argument("--job", metavar="WORKSPACE", help="train there, and write the progress there for the app")
+    parser.add_argument("--cold", action="store_true", help="do not start from a model of the graph as it was before")
+    parser.add_argument("--job", type=Path, help=argparse.SUPPRESS)  # the folder in which the app follows the progress
     kind = next((argument for argument in arguments if argument in KINDS | ALIGNERS), None)
     if kind in ALIGNERS:
         parser.add_argument("right", help="the graph to align it with")
@@ -60,12 +62,11 @@ def main() -> None:
         options, config = parse(sys.argv[1:])
         if int(os.environ.get("RANK", "0")):
             return  # under torchrun: these models train in one process
-        from engine.workspace.jobs import running_as_job, subject_of
+        from engine.workspace.jobs import working_on
         from engine.workspace.workspace import Workspace
 
-        workspace, is_aligner = Workspace(options.job), options.kind in ALIGNERS
-        subject = subject_of(options.name, options.right) if is_aligner else options.name
-        with running_as_job(workspace, subject, options.kind) if options.job else progress_shown():
+        workspace, is_aligner = Workspace(), options.kind in ALIGNERS
+        with working_on(options.job) if options.job else progress_shown():
             outcome = (_align if is_aligner else _complete)(workspace, options, config)
         print(outcome)
 
@@ -73,7 +74,8 @@ def main() -> None:
 def _complete(workspace: "Workspace", options: argparse.Namespace, config: Any) -> str:
     from train.run import train
 
-    return train(workspace, options.name, options.kind, options.preset, options.seed, options.device, config).summary()
+    settings = options.kind, options.preset, options.seed, options.device, config, options.cold
+    return train(workspace, options.name, *settings).summary()
 
 
 def _align(workspace: "Workspace", options: argparse.Namespace, config: Any) -> str:

@@ -61,6 +61,7 @@ def train_aligner(
     import torch
 
     from engine.device import choose_device
+    from train.bookmarks import Bookmarks
     from train.joint import AlignTask
     from train.run import preset_of, script_of
 
@@ -69,9 +70,10 @@ def train_aligner(
     config, chosen, started = config or preset_of(kind, preset), choose_device(device), time.monotonic()
     is_enough = VALIDATION_SHARE * known.checked_count >= FEWEST_VALIDATION
     taught, validation = known.holding_back(VALIDATION_SHARE * is_enough, MOST_VALIDATION, seed)
+    bookmarks = Bookmarks.of(workspace, names[0], kind, fingerprints(pairing), digest(known), asdict(config), seed)
     torch.manual_seed(seed)
     with about(kind):
-        left, right = script_of(kind).fit(AlignTask(pairing, taught, validation, chosen, seed), config)
+        left, right = script_of(kind).fit(AlignTask(pairing, taught, validation, chosen, seed, bookmarks, kind), config)
     weights = Embedded(pairing, left, right, PRIOR, 0).fitted(taught, validation)
     aligner = Embedded(pairing, left, right, weights, len(validation))
     test = numbered(DecisionLog(workspace, *names).test_pairs(), *pairing.graphs)
@@ -96,6 +98,8 @@ def train_aligner(
         checked_on=len(validation),
         metrics=figures,
     )
-    return AlignerCheckpoint.write(
+    checkpoint = AlignerCheckpoint.write(
         workspace.new_checkpoint_path("-".join(names), kind), manifest, pairing, (left, right)
     )
+    bookmarks.clear()
+    return checkpoint

@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 
 from engine.completion.models.bert_pke import BertPke
-from train.fine_tuning import PAPER_SETTINGS, Tuner, parents
+from engine.graph.graph import Graph
+from train.fine_tuning import PAPER_SETTINGS, Tuner, can_start_from, parents, tuning_cost
 from train.kg_bert import TripleClassifying, fit_classifier
-from train.task import Task, Trained, setting
+from train.task import Cost, Task, Trained, setting
 
-__all__ = ["PRESETS", "Config", "fit", "parents"]
+__all__ = ["PRESETS", "Config", "can_start_from", "cost", "fit", "parents"]
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,10 @@ PRESETS = {
     "standard": Config(),
     "full": Config(**PAPER_SETTINGS, batch_size=32, learning_rate=5e-5, around=5, phrases=8),
 }
+
+
+def cost(graph: Graph, config: Config) -> Cost:
+    return tuning_cost(graph, config, 1 + config.negatives)
 
 
 def fit(task: Task, config: Config) -> Trained:

@@ -15,7 +15,7 @@ from engine.graph.graph import Graph
 from engine.progress import track
 from engine.text.words import has_text
 from train.reranker import Boosting, Examples, fit_reranker
-from train.task import Task, Trained
+from train.task import Cost, Task, Trained
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,14 @@ PRESETS = {
 
 def parents(graph: Graph, config: Config) -> tuple[str, ...]:
     return "rules", "frequency", "complex", "text"
+
+
+def cost(graph: Graph, config: Config) -> Cost:
+    fitted = min(config.queries, 2 * len(graph.valid))
+    asked = fitted + min(2 * len(graph.valid), 6000) + 2 * len(graph.test)
+    return Cost(
+        2 + fitted * config.rounds**0.5 / 5000 + asked * (1 + len(graph.entities) / 10_000) / 1000, 0.3 + fitted / 6000
+    )
 
 
 def fit(task: Task, config: Config) -> Trained:

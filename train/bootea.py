@@ -7,9 +7,21 @@ from torch import Tensor
 from torch.nn.functional import logsigmoid
 
 from engine.alignment.known import no_pairs
+from engine.graph.graph import Graph
 from train.bootstrapping import relabelled
-from train.joint import Aligning, AlignTask, Joint, NearMisses, Space, Vectors, copied_across, energies, limit_loss
-from train.task import setting
+from train.joint import (
+    Aligning,
+    AlignTask,
+    Joint,
+    NearMisses,
+    Space,
+    Vectors,
+    aligning_cost,
+    copied_across,
+    energies,
+    limit_loss,
+)
+from train.task import Cost, setting
 
 
 @dataclass(frozen=True)
@@ -19,14 +31,15 @@ class Bootstrapped(Aligning):
     low_limit: float = 0.01
     high_limit: float = 2.0
     balance: float = 0.2  # of the corruptions' part of the loss
-    threshold: float = setting(0.7, most=1)  # the cosine from which a pair may be labelled
+    threshold: float = setting(0.6, most=1)  # the cosine from which a pair may be labelled
+    copying: float = setting(0.06, most=1)  # how often a found pair's facts are copied; more, and a wrong pair sticks
 
 
 @dataclass(frozen=True)
 class Config(Bootstrapped):
-    epochs: float = 50
-    width: int = 75
-    likelihood_weight: float = 0.1
+    epochs: float = 80
+    width: int = 160
+    likelihood_weight: float = 0.01
 
 
 PRESETS = {
@@ -43,6 +56,8 @@ class Labels:
         self._joint, self._threshold, self._found = joint, config.threshold, no_pairs()
         self.near_misses = NearMisses(joint, config.nearest_share)
         self.pairs, self.partners = joint.seeds, joint.partners(joint.seeds)
+        self._chances = torch.full([joint.entity_count], config.copying, device=joint.seeds.device)
+        self._chances[joint.seeds] = 0.5
 
     def renew(self, vectors: Vectors) -> None:
         self.near_misses.renew(vectors)
@@ -50,8 +65,15 @@ class Labels:
         self.pairs = torch.cat([self._joint.seeds, self._joint.numbered(self._found)])
         self.partners = self._joint.partners(self.pairs)
 
+    def copied(self, edges: Tensor) -> Tensor:
+        return copied_across(edges, self.partners, self._chances)
+
     def cosines(self, units: Tensor) -> Tensor:
         return units[self.pairs].prod(1).sum(1)
+
+
+def cost(left: Graph, right: Graph, config: Config) -> Cost:
+    return aligning_cost(left, right, config, 4 + config.negatives)
 
 
 def fit(task: AlignTask, config: Config) -> Vectors:
@@ -59,7 +81,7 @@ def fit(task: AlignTask, config: Config) -> Vectors:
     space, labels = Space(joint, config.width), Labels(joint, config)
 
     def loss_of(edges: Tensor) -> Tensor:
-        entities, edges = space.entities(), copied_across(edges, labels.partners)
+        entities, edges = space.entities(), labels.copied(edges)
         true, false = energies(entities, space.relations(), edges, labels.near_misses(edges[:, 2], config.negatives))
         loss = limit_loss(true, false, config.low_limit, config.high_limit, config.balance)
         return loss - config.likelihood_weight * logsigmoid(labels.cosines(entities)).mean()

@@ -4,20 +4,23 @@ from collections.abc import Sequence
 
 import numpy as np
 from scipy import optimize
-from scipy.special import expit
+from scipy.special import expit, log_expit
 
 from engine.arrays import Bools, Floats, Ints, int_rows, sample
 from engine.completion.calibration import (
+    DISCOVERY_PRIOR,
     RELATIONS_SCORED,
     Calibration,
     Logistic,
     answer_features,
+    discovery_features,
     relation_candidates,
     triple_features,
 )
-from engine.completion.negatives import plausible_negatives
+from engine.completion.negatives import corruptions
 from engine.completion.ranking import BEST_TIER, query_batches
 from engine.completion.scorer import Scorer
+from engine.discovery.missing import rehearsal
 from engine.graph.facts import both_ways
 from engine.graph.graph import Graph
 from engine.graph.profile import Profile
@@ -34,17 +37,24 @@ RELATION_PRIOR = Logistic([0, 0.5, 0.5, 1] * 2, 0.5)
 # The least that each weight may become: a better score is never less likely, and a misfit always counts.
 ANSWER_FLOORS = [0, 0, 0, -np.inf]
 TRIPLE_FLOORS = [0, 0.3, 0.3, 0.5] * 2
+DISCOVERY_FLOORS = [0, 0.05, 0, 0.1, 0] * 2
+HELD_OUT_SHARE = 0.5  # of the facts that training does not see, those for validation; the test has as many
 
 
-def calibrate(scorer: Scorer, graph: Graph, seed: int) -> Calibration:
-    """`scorer` is bound to the training facts."""
+def calibrate(scorer: Scorer, graph: Graph, seed: int, rehearsed: float) -> Calibration:
+    """`scorer` is bound to the training facts. `rehearsed` is the share of a search for missing facts to fit on."""
     if not len(graph.valid):
         return Calibration(ANSWER_PRIOR, TRIPLE_PRIOR, RELATION_PRIOR, missed=0.1, facts=0, labelled_negatives=False)
     profile = Profile(scorer.facts, graph.entities)
     answer, missed = _fit_answers(scorer, graph, seed)
     triple = _fit_triples(scorer, graph, profile, seed)
     relation = _fit_relations(scorer, graph, profile, seed)
-    return Calibration(answer, triple, relation, missed, len(graph.valid), bool(len(graph.valid_false)))
+    found = rehearsal(scorer, profile, rehearsed, seed) if rehearsed else graph.valid[:0]
+    features, labels = discovery_features(scorer, profile, found), graph.facts.contains(found)
+    discovery = fit_logistic(features, labels, DISCOVERY_PRIOR, DISCOVERY_FLOORS, labelled=HELD_OUT_SHARE)
+    return Calibration(
+        answer, triple, relation, missed, len(graph.valid), bool(len(graph.valid_false)), discovery, len(found)
+    )
 
 
 def _fit_answers(scorer: Scorer, graph: Graph, seed: int) -> tuple[Logistic, float]:
@@ -71,7 +81,7 @@ def _fit_triples(scorer: Scorer, graph: Graph, profile: Profile, seed: int) -> L
         true, false = (sample(rows, MOST_LABELLED_TRIPLES, seed) for rows in (graph.valid, graph.valid_false))
     else:
         true = sample(graph.valid, MOST_TRIPLES, seed)
-        false = plausible_negatives(graph, true, seed)
+        false = corruptions(graph, true, seed)[1]
     if not len(false):
         return TRIPLE_PRIOR
     triples, labels = np.concatenate([true, false]), np.arange(len(true) + len(false)) < len(true)
@@ -102,11 +112,13 @@ def fit_logistic(
     floors: Sequence[float] = (),
     groups: tuple[Ints, int] | None = None,
     balanced: bool = False,
+    labelled: float = 1,
 ) -> Logistic:
     """Logistic regression, drawn towards `prior` so that a handful of cases cannot make it reckless.
 
     No weight falls below its floor. Each of `groups` (the rows' groups, and how
     many there are) gets an offset. `balanced` weighs true and false cases as if they were equally common.
+    `labelled` is the share of the true cases that are labelled so.
     """
     if not len(labels):
         return prior
@@ -119,9 +131,13 @@ def fit_logistic(
 
     def loss(values: Floats) -> tuple[float, Floats]:
         logits = inputs @ values[: width + 1] + (values[width + 1 :][group_of] if groups else 0)
-        errors, drift = counts * (expit(logits) - labels), values - start
+        true, false = np.log(labelled) + log_expit(logits), log_expit(-logits)
+        if labelled < 1:
+            false = np.logaddexp(false, np.log1p(-labelled) + log_expit(logits))
+        errors = counts * np.where(labels, -expit(-logits), np.exp(true - false + log_expit(-logits)))
+        drift = values - start
         slopes = np.concatenate([errors @ inputs, np.bincount(group_of, errors, group_count)[:group_count]])
-        return (counts * (np.logaddexp(0, logits) - labels * logits)).sum() + pull @ drift**2 / 2, slopes + pull * drift
+        return -(counts * np.where(labels, true, false)).sum() + pull @ drift**2 / 2, slopes + pull * drift
 
     lowest = np.full(len(start), -np.inf)
     lowest[: len(floors)] = floors * spread[: len(floors)]

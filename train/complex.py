@@ -8,8 +8,9 @@ from torch.nn.functional import cross_entropy
 
 from engine.completion.models.complex import ComplEx, product
 from engine.completion.scorer import Weights
-from train.loop import FactSchedule, train_with_early_stopping, validation_mrr
-from train.task import Task, Trained
+from engine.graph.graph import Graph
+from train.loop import FactSchedule, Learner, train_with_early_stopping, validation_mrr
+from train.task import Cost, Task, Trained
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ class RowAdagrad:
 
     def __init__(self, rows: int, width: int, learning_rate: float, device: torch.device) -> None:
         self.vectors = (torch.randn(rows, width) * 1e-2).to(device)
-        self._sums = torch.zeros(rows, device=device)
+        self.sums = torch.zeros(rows, device=device)
         self._learning_rate = learning_rate
 
     def take(self, rows: Tensor) -> Tensor:
@@ -46,8 +47,8 @@ class RowAdagrad:
     def update(self, rows: Tensor, taken: Tensor) -> None:
         gradient = taken.grad
         assert gradient is not None
-        self._sums[rows] += torch.linalg.vector_norm(gradient, dim=1).square() / gradient.shape[1]
-        rates = self._learning_rate / (self._sums[rows].sqrt() + 1e-10)
+        self.sums[rows] += torch.linalg.vector_norm(gradient, dim=1).square() / gradient.shape[1]
+        rates = self._learning_rate / (self.sums[rows].sqrt() + 1e-10)
         self.vectors.index_copy_(0, rows, torch.addcmul(taken.detach(), gradient, rates[:, None], value=-1))
 
 
@@ -69,10 +70,28 @@ def loss_of(entities: Tensor, relations: Tensor, batch: Tensor, relation_weight:
     return tail_loss + relation_weight * relation_loss + penalty * (n3(head) + n3(relation) + n3(tail))
 
 
+def cost(graph: Graph, config: Config) -> Cost:
+    edges, entities = 2 * len(graph.train), len(graph.entities)
+    rivals = min(entities, config.negatives + 2 * config.batch_size_for(edges))
+    work = config.examples_seen(edges) * (rivals + 1000) * (config.dimensions + 128)
+    return Cost(1 + entities / 5000 + work / 4e10, 0.2 + entities * config.dimensions / 2.5e7)
+
+
+def can_start_from(earlier: Weights, graph: Graph, config: Config) -> bool:
+    return "entities.sums" in earlier.tensors
+
+
 def fit(task: Task, config: Config) -> Trained:
     entity_count, device = len(task.graph.entities), task.device.where
     entities = RowAdagrad(entity_count, 2 * config.dimensions, config.learning_rate, device)
     relations = RowAdagrad(2 * len(task.graph.relations), 2 * config.dimensions, config.learning_rate, device)
+    memory = {
+        "entities": entities.vectors, "entities.sums": entities.sums,
+        "relations": relations.vectors, "relations.sums": relations.sums,
+    }  # fmt: skip
+    if task.warm:
+        for name, tensor in memory.items():
+            task.warm.fill(tensor, name, task.warm.entities if name.startswith("entities") else task.warm.relations)
     every_relation = torch.arange(len(relations.vectors), device=device)
     penalty = config.penalty / max(1, len(task.graph.train) / entity_count) ** 0.5
 
@@ -89,8 +108,11 @@ def fit(task: Task, config: Config) -> Trained:
         return loss
 
     def snapshot() -> Weights:
-        tables = {"entities": entities, "relations": relations}
-        return Weights({name: table.vectors.cpu().numpy().copy() for name, table in tables.items()})
+        return Weights({name: tensor.cpu().numpy().copy() for name, tensor in memory.items()})
 
     quality = validation_mrr(task, ComplEx)
-    return Trained(train_with_early_stopping(task, config, task.graph.train_edges, step, snapshot, quality))
+    return Trained(
+        train_with_early_stopping(
+            task, config, task.graph.train_edges, Learner(step, snapshot, lambda: memory), quality
+        )
+    )

@@ -11,12 +11,13 @@ from torch.nn.functional import normalize
 from engine.completion.models.dkrl import ENCODERS, Dkrl, describe, keywords
 from engine.completion.networks import tensors_of
 from engine.completion.scorer import Weights
+from engine.graph.graph import Graph
 from engine.text.encoder import default_encoder, load_encoder
 from engine.text.tokens import PADDING, plain_tokenizer, token_rows
 from engine.text.words import full_texts
-from train.loop import FactSchedule, descend, train_with_early_stopping, validation_mrr
+from train.loop import FactSchedule, Learner, descend, memory_of, train_with_early_stopping, validation_mrr
 from train.samplers import RELATION, sampler_called
-from train.task import Task, Trained, one_of
+from train.task import Cost, Task, Trained, one_of
 from train.transe import energy, margin_loss
 
 STRUCTURE_SHARES = (1.0, 0.8, 0.6, 0.4, 0.2)
@@ -53,6 +54,12 @@ def loss_of(
     along = relations.index_select(0, pairs[:, 1])
     energies = (energy(head, along, tail).chunk(2) for head, tail in product(heads, tails))
     return torch.stack([margin_loss(true, corrupted, is_false, margin) for true, corrupted in energies]).sum()
+
+
+def cost(graph: Graph, config: Config) -> Cost:
+    steps, batch = config.steps_for(len(graph.train)), config.batch_size_for(len(graph.train))
+    tokens = min(len(graph.entities), 3 * batch) * config.max_tokens * config.dimensions / 100
+    return Cost(15 + steps * (0.01 + tokens / 2e6), 0.4 + tokens / 4e5)
 
 
 def fit(task: Task, config: Config) -> Trained:
@@ -101,7 +108,7 @@ def fit(task: Task, config: Config) -> Trained:
         return Weights(tensors, details | {"structure_share": 0.6})
 
     quality = validation_mrr(task, Dkrl)
-    weights = train_with_early_stopping(task, config, facts, step, snapshot, quality)
+    weights = train_with_early_stopping(task, config, facts, Learner(step, snapshot, memory_of(optimiser)), quality)
     mixes = [replace(weights, details={**weights.details, "structure_share": share}) for share in STRUCTURE_SHARES]
     return Trained(max(mixes, key=quality) if len(graph.valid) else weights)
 

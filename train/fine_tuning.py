@@ -17,10 +17,10 @@ from engine.errors import LacunaError
 from engine.graph.graph import Graph
 from engine.text.encoder import default_encoder, load_encoder, placed
 from engine.text.tokens import plain_tokenizer, token_rows
-from engine.text.words import readable_names
-from train.loop import FactSchedule, Schedule, descend, train_with_early_stopping
+from engine.text.words import full_texts, readable_names
+from train.loop import FactSchedule, Learner, Schedule, descend, memory_of, train_with_early_stopping
 from train.samplers import Sampler
-from train.task import Task, setting
+from train.task import Cost, Task, has_same_encoder, setting
 
 DENSE = 15  # facts per entity, from which they say more than a description would
 RELATION_TOKENS = 64
@@ -55,6 +55,26 @@ def parents(graph: Graph, config: FineTuning) -> tuple[str, ...]:
     return ("blend",) if len(graph.entities) > SMALL_GRAPH else ()
 
 
+can_start_from = has_same_encoder
+
+
+def tuning_cost(graph: Graph, config: FineTuning, triples_a_fact: float) -> Cost:
+    """A named encoder is taken to be as large as BERT-base."""
+    is_described = config.descriptions == "always" or (config.descriptions == "auto" and _is_sparse(graph))
+    letters = (full_texts if is_described else readable_names)(graph.entities).str.len_chars().to_numpy()
+    tokens = 8 + 2 * np.minimum(1 + letters / 4, config.max_tokens).mean()
+    size = 8 if config.encoder else 1
+    read = config.examples_seen(len(graph.train)) * triples_a_fact + 60_000  # testing reads, too
+    return Cost(
+        size * read * tokens / 9000,
+        0.6 + size * min(config.batch_size, config.facts_a_pass) * triples_a_fact * tokens / 15_000,
+    )
+
+
+def _is_sparse(graph: Graph) -> bool:
+    return len(graph.train) < DENSE * len(graph.entities)
+
+
 def logistic_loss(logits: Tensor, true_count: int, true_weight: float = 1) -> Tensor:
     """Per fact. The first `true_count` logits are of facts, and the rest of their corruptions."""
     true, false = logits[:true_count], logits[true_count:]
@@ -70,7 +90,7 @@ class Tuner:
         tokenizer, encoder = load_encoder(self._encoder_name)
         if None in (tokenizer.cls_token_id, tokenizer.sep_token_id, tokenizer.pad_token_id):
             raise LacunaError(f"{self._encoder_name} has no tokens to part a triple with. Choose a BERT or a RoBERTa.")
-        wanted = {"never": False, "always": True, "auto": len(graph.train) < DENSE * len(graph.entities)}
+        wanted = {"never": False, "always": True, "auto": _is_sparse(graph)}
         if config.descriptions not in wanted:
             raise LacunaError(f"--descriptions is one of {', '.join(wanted)}, not “{config.descriptions}”.")
         self.details: dict[str, Any] = details | {
@@ -120,6 +140,10 @@ class Tuner:
         loss_of: Callable[[Ints], Tensor],
         quality: Callable[[], float],
     ) -> Weights:
+        if warm := self._task.warm:
+            for name, parameter in reader.named_parameters():
+                is_by_relation = prefix == "relations." and not name.startswith("encoder.")
+                warm.fill(parameter, prefix + name, warm.relations[: len(parameter)] if is_by_relation else None)
         optimiser = torch.optim.AdamW(reader.parameters(), weight_decay=0.01, fused=True)
         optimiser.register_step_pre_hook(lambda *_: _clip(reader))
 
@@ -142,7 +166,9 @@ class Tuner:
             reader.train()
             return measured
 
-        return train_with_early_stopping(self._task, schedule, self._task.graph.train, step, snapshot, measure)
+        return train_with_early_stopping(
+            self._task, schedule, self._task.graph.train, Learner(step, snapshot, memory_of(optimiser)), measure
+        )
 
     def _rival_mrr(self, reader: Reader) -> Callable[[], float]:
         """Ranking every entity would cost more than the training, so validation facts meet a few rivals each."""

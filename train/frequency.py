@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 from engine.completion.scorer import Weights
-from train.task import Task, Trained
+from engine.graph.graph import Graph
+from train.task import Cost, Task, Trained
 
 
 @dataclass(frozen=True)
@@ -12,6 +13,10 @@ class Config:
 
 
 PRESETS = {"quick": Config(), "standard": Config(), "full": Config()}
+
+
+def cost(graph: Graph, config: Config) -> Cost:
+    return Cost(len(graph.entities) / 10_000, 0.1)
 
 
 def fit(task: Task, config: Config) -> Trained:

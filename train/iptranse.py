@@ -10,9 +10,10 @@ from torch.nn.functional import normalize, relu
 
 from engine.alignment.known import pair_keys
 from engine.arrays import Floats, Ints
+from engine.graph.graph import Graph
 from train.bootstrapping import edited, similar_pairs
-from train.joint import Aligning, AlignTask, Joint, Vectors, energies
-from train.task import one_of, setting
+from train.joint import Aligning, AlignTask, Joint, Vectors, aligning_cost, energies
+from train.task import Cost, one_of, setting
 from train.transitions import Bridged
 
 VARIANTS, BOOTSTRAPPING = ("shared", "translation", "linear"), ("soft", "hard", "none")
@@ -24,9 +25,10 @@ PATHS_A_STEP = 1024
 class Config(Aligning):
     variant: str = "shared"  # or translation, or linear
     bootstrapping: str = "soft"  # or hard, or none
-    margin: float = 3.0
+    width: int = 200
+    margin: float = 1.5
     path_weight: float = 0.1
-    threshold: float = setting(0.7, most=1)  # the cosine from which a pair counts as found
+    threshold: float = setting(0.6, most=1)  # the cosine from which a pair counts as found
     sharpness: float = 10.0  # of a soft pair's reliability
     alignment_weight: float = 2.0
 
@@ -66,6 +68,10 @@ def path_loss(relations: Tensor, paths: Tensor, margin: float) -> Tensor:
     sums, others = relations[paths[:, 0]] + relations[paths[:, 1]], torch.randint_like(paths[:, 2], len(relations))
     true, false = ((sums - relations[wanted]).square().sum(1) for wanted in (paths[:, 2], others))
     return relu(margin + true - false).mean()
+
+
+def cost(left: Graph, right: Graph, config: Config) -> Cost:
+    return aligning_cost(left, right, config, 8)
 
 
 def fit(task: AlignTask, config: Config) -> Vectors:

@@ -1,12 +1,12 @@
 """What the aligners from papers share: both graphs as one, a space of vectors, negatives and the training."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import embedding, normalize, relu
+from torch.nn.functional import embedding, layer_norm, normalize, relu
 
 from engine.alignment.aligner import Pairing
 from engine.alignment.known import Known
@@ -14,8 +14,12 @@ from engine.arrays import Floats, Ints, slices
 from engine.completion.scorer import Weights
 from engine.device import Device
 from engine.graph.facts import both_ways
+from engine.graph.graph import Graph
 from engine.vectors import nearest
-from train.loop import Schedule, descend, train_with_early_stopping
+from train.bookmarks import Bookmarks
+from train.loop import Learner, Schedule, descend, memory_of, train_with_early_stopping
+from train.products import products
+from train.task import Cost
 
 POOL = 1000  # entities among which the nearest are sought, for truncated negatives
 
@@ -29,6 +33,9 @@ class AlignTask:
     validation: Ints
     device: Device
     seed: int
+    bookmarks: Bookmarks = field(default_factory=Bookmarks)
+    kind: str = ""
+    effort: float = 1
 
     @property
     def can_validate(self) -> bool:
@@ -39,13 +46,22 @@ class AlignTask:
 class Aligning(Schedule):
     epochs: float = 60
     fewest_steps: int = 400
-    most_steps: int = 3000
+    most_steps: int = 4000
     batch_size: int = 8192
     checks: int = 10
-    patience: int = 3
-    width: int = 100
-    learning_rate: float = 0.03
-    rounds: int = 15  # how often negatives and found pairs are renewed
+    patience: int = 5
+    width: int = 128
+    learning_rate: float = 0.1
+    layer_pace: float = 0.1  # the learning rate of what all entities share, as a share of the vectors'
+    rounds: int = 20  # how often negatives and found pairs are renewed
+
+
+def aligning_cost(left: Graph, right: Graph, config: Aligning, vectors_an_edge: float) -> Cost:
+    """`vectors_an_edge` is about how many a step handles for each edge of its batch."""
+    edges, entities = 2 * (left.fact_count + right.fact_count), len(left.entities) + len(right.entities)
+    numbers = (4 * entities + vectors_an_edge * config.batch_size_for(edges)) * config.width
+    searching = config.rounds * entities**2 * (config.width + 100) / 4e11
+    return Cost(3 + searching + config.steps_for(edges) * (0.003 + numbers / 7e8), 0.2 + numbers / 5e7)
 
 
 class Joint:
@@ -89,7 +105,9 @@ class Joint:
         renew: Callable[[Vectors], None] | None = None,
     ) -> Vectors:
         """`loss_of` takes a batch of edges. `renew` is called at the start of each round but the first."""
-        optimiser = torch.optim.Adam(space.to(self.task.device.where).parameters(), fused=True)
+        named = space.to(self.task.device.where).named_parameters()
+        groups = [{"params": [value], "pace": 1 if "table" in name else config.layer_pace} for name, value in named]
+        optimiser = torch.optim.Adam(groups, fused=True)
         round_ = 0
 
         def step(edges: Tensor, done: float) -> Tensor:
@@ -102,7 +120,9 @@ class Joint:
         def snapshot() -> Weights:
             return Weights(dict(zip(("left", "right"), self.vectors(space), strict=True)))
 
-        best = train_with_early_stopping(self.task, config, self.edges, step, snapshot, self._validation_mrr).tensors
+        best = train_with_early_stopping(
+            self.task, config, self.edges, Learner(step, snapshot, memory_of(optimiser)), self._validation_mrr
+        ).tensors
         return best["left"], best["right"]
 
     def vectors(self, space: "Space") -> Vectors:
@@ -117,8 +137,14 @@ class Joint:
         return float((is_partner / np.arange(1, 21)).sum(axis=1).mean())
 
 
+def unit(vectors: Tensor) -> Tensor:
+    """A layer norm gives unit length several times as fast as `normalize`, and costs one dimension."""
+    width = vectors.shape[-1]
+    return layer_norm(vectors, [width], vectors.new_full([width], width**-0.5), eps=1e-12)
+
+
 class Space(nn.Module):
-    """TransE's vectors: entities have length 1, and relations at most 1. A relation read backwards is its negative."""
+    """TransE's vectors: all have length 1. A relation read backwards is its negative."""
 
     rows: Tensor
 
@@ -133,10 +159,10 @@ class Space(nn.Module):
         self.rows[pairs[:, 1].to(self.rows.device)] = pairs[:, 0].to(self.rows.device)
 
     def entities(self) -> Tensor:
-        return normalize(embedding(self.rows, self.entity_table))
+        return unit(embedding(self.rows, self.entity_table))
 
     def relations(self) -> Tensor:
-        forwards = normalize(self.relation_table, eps=1)
+        forwards = normalize(self.relation_table)
         return torch.cat([forwards, -forwards])
 
     def aligned(self) -> Tensor:
@@ -146,10 +172,9 @@ class Space(nn.Module):
 
 def energies(entities: Tensor, relations: Tensor, edges: Tensor, rivals: Tensor) -> tuple[Tensor, Tensor]:
     """|h + r - t|² of each edge, and of each with its tail swapped for its rivals. Entities have unit length."""
-    ends = embedding(torch.cat([edges[:, :1], edges[:, 2:], rivals], dim=1), entities)
-    heads, tails = ends.split([1, ends.shape[1] - 1], dim=1)
-    aims = heads + embedding(edges[:, 1:2], relations)
-    both = aims.square().sum(2) + 1 - 2 * (tails * aims).sum(2)
+    aims = embedding(edges[:, 0], entities) + embedding(edges[:, 1], relations)
+    tails = torch.cat([edges[:, 2:], rivals], dim=1)
+    both = aims.square().sum(1, keepdim=True) + 1 - 2 * products(aims, entities, tails)
     return both[:, 0], both[:, 1:]
 
 
@@ -158,10 +183,10 @@ def limit_loss(true: Tensor, false: Tensor, low: float, high: float, balance: fl
     return (relu(true - low) + balance * relu(high - false).sum(1)).mean()
 
 
-def copied_across(edges: Tensor, partners: Tensor) -> Tensor:
-    """Each end is swapped for its partner half of the time, so that a pair learns from the facts of both."""
+def copied_across(edges: Tensor, partners: Tensor, chances: Tensor) -> Tensor:
+    """Each end is swapped for its partner by its own chance, so that a pair learns from the facts of both."""
     edges, ends = edges.clone(), edges[:, ::2]
-    edges[:, ::2] = torch.where(torch.rand(ends.shape, device=ends.device) < 0.5, partners[ends], ends)
+    edges[:, ::2] = torch.where(torch.rand(ends.shape, device=ends.device) < chances[ends], partners[ends], ends)
     return edges
 
 

@@ -10,11 +10,12 @@ from torch.nn.functional import cross_entropy
 from engine.arrays import Ints, sample
 from engine.completion.models.kg_bert import Classifier, KgBert
 from engine.completion.scorer import Weights
-from train.fine_tuning import PAPER_SETTINGS, FineTuning, Tuner, parents
+from engine.graph.graph import Graph
+from train.fine_tuning import PAPER_SETTINGS, FineTuning, Tuner, can_start_from, parents, tuning_cost
 from train.samplers import sampler_called
-from train.task import Task, Trained
+from train.task import Cost, Task, Trained
 
-__all__ = ["PRESETS", "Config", "fit", "parents"]
+__all__ = ["PRESETS", "Config", "can_start_from", "cost", "fit", "parents"]
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,10 @@ PRESETS = {
     "standard": Config(),
     "full": Config(**PAPER_SETTINGS, batch_size=32, learning_rate=5e-5, relation_effort=4),
 }
+
+
+def cost(graph: Graph, config: Config) -> Cost:
+    return tuning_cost(graph, config, 1 + config.negatives + config.relation_effort)
 
 
 def fit(task: Task, config: Config) -> Trained:

@@ -15,8 +15,8 @@ from engine.completion.scorer import Weights
 from engine.graph.graph import Graph
 from engine.text.tokens import joined, plain_tokenizer
 from engine.text.verbalising import learn_vocabulary, mention_tokens, mentions, question_tokens, without_brackets
-from train.loop import FactSchedule, descend, train_with_early_stopping, validation_mrr
-from train.task import Task, Trained, one_of, setting
+from train.loop import FactSchedule, Learner, descend, memory_of, train_with_early_stopping, validation_mrr
+from train.task import Cost, Task, Trained, one_of, setting
 
 DECODINGS = ("beam", "sampling")
 MOST_HELD_BACK = 500  # example questions, for early stopping
@@ -58,6 +58,12 @@ def parents(graph: Graph, config: Config) -> tuple[str, ...]:
     return ("complex",) if config.with_complex else ()
 
 
+def cost(graph: Graph, config: Config) -> Cost:
+    size = config.layers * (config.width / 128) ** 2 / 2
+    names = 1 + len(graph.entities) ** 0.5 / 100  # more entities need longer names
+    return Cost(30 * names + config.examples_seen(2 * len(graph.train)) * names * size / 5000, 0.5 + size / 12)
+
+
 def fit(task: Task, config: Config) -> Trained:
     one_of(DECODINGS, config.decoding, "decoding")
     names = mentions(task.graph.entities), mentions(task.graph.relations)
@@ -81,9 +87,9 @@ def fit(task: Task, config: Config) -> Trained:
         tensors = tensors_of(writer) | {"entity_tokens": entities, "relation_tokens": relations}
         return Weights(tensors, {"architecture": architecture, "tokenizer": definition, **decoding})
 
-    step = _stepper(task, config, writer, lambda edges: -writer(*words.pairs(edges)).mean())
+    learner = _learner(task, config, writer, lambda edges: -writer(*words.pairs(edges)).mean(), snapshot)
     quality = validation_mrr(task, Kgt5)
-    weights = train_with_early_stopping(task, config, task.graph.train_edges, step, snapshot, quality)
+    weights = train_with_early_stopping(task, config, task.graph.train_edges, learner, quality)
     if questions and config.question_effort:
         load_tensors(writer, weights.tensors)
         tuned = _fit_questions(task, config, writer.train().requires_grad_(), words, tokenizer)
@@ -123,15 +129,14 @@ def _fit_questions(task: Task, config: Config, writer: Writer, words: Verbaliser
         task,
         schedule,
         np.setdiff1d(usable, held_back),
-        _stepper(task, config, writer, loss_of),
-        lambda: Weights(tensors_of(writer, "questions.")),
+        _learner(task, config, writer, loss_of, lambda: Weights(tensors_of(writer, "questions."))),
         quality if len(held_back) else None,
     )
 
 
-def _stepper(
-    task: Task, config: Config, writer: Writer, loss_of: Callable[[Ints], Tensor]
-) -> Callable[[Tensor, float], Tensor]:
+def _learner(
+    task: Task, config: Config, writer: Writer, loss_of: Callable[[Ints], Tensor], snapshot: Callable[[], Weights]
+) -> Learner:
     optimiser = torch.optim.AdamW(writer.parameters(), betas=(0.9, 0.98), weight_decay=config.weight_decay, fused=True)
 
     def step(batch: Tensor, done: float) -> Tensor:
@@ -139,4 +144,4 @@ def _stepper(
             loss = loss_of(batch.cpu().numpy())
         return descend(optimiser, loss, config.learning_rate, done)
 
-    return step
+    return Learner(step, snapshot, memory_of(optimiser))

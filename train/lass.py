@@ -6,11 +6,12 @@ import numpy as np
 
 from engine.arrays import Bools, Ints
 from engine.completion.models.lass import Lass, Translation
-from train.fine_tuning import PAPER_SETTINGS, FineTuning, Tuner, parents
+from engine.graph.graph import Graph
+from train.fine_tuning import PAPER_SETTINGS, FineTuning, Tuner, can_start_from, parents, tuning_cost
 from train.samplers import HEAD, RELATION, TAIL, Sampler
-from train.task import Task, Trained
+from train.task import Cost, Task, Trained
 
-__all__ = ["PRESETS", "Config", "fit", "parents"]
+__all__ = ["PRESETS", "Config", "can_start_from", "cost", "fit", "parents"]
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,10 @@ PRESETS = {
     "standard": Config(),
     "full": Config(**PAPER_SETTINGS, batch_size=128, learning_rate=3e-5),
 }
+
+
+def cost(graph: Graph, config: Config) -> Cost:
+    return tuning_cost(graph, config, 1 + 3 * config.negatives)
 
 
 def fit(task: Task, config: Config) -> Trained:

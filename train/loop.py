@@ -1,8 +1,10 @@
 """The training loop that every gradient-trained model shares."""
 
 import math
-from collections.abc import Callable, Iterator
+import time
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import islice
 from typing import Protocol
 
 import torch
@@ -12,10 +14,13 @@ from engine.completion.evaluation import rank_facts
 from engine.completion.scorer import Scorer, Weights
 from engine.device import Device
 from engine.errors import LacunaError
-from engine.progress import track
+from engine.progress import Measure, record, track
+from train.bookmarks import Bookmarks
 from train.task import Task, setting
 
 VALIDATION_FACTS = 1000
+LOSSES_RECORDED = 100
+BOOKMARK_SECONDS = 120
 
 
 class AnyTask(Protocol):
@@ -24,6 +29,15 @@ class AnyTask(Protocol):
 
     @property
     def can_validate(self) -> bool: ...
+
+    @property
+    def bookmarks(self) -> Bookmarks: ...
+
+    @property
+    def effort(self) -> float: ...
+
+    @property
+    def kind(self) -> str: ...
 
 
 @dataclass(frozen=True)
@@ -36,6 +50,16 @@ class Schedule:
     batch_size: int
     checks: int = 8
     patience: int = 2
+
+    def batch_size_for(self, examples: int) -> int:
+        return min(self.batch_size, max(64, examples // 20), examples)
+
+    def steps_for(self, examples: int) -> int:
+        wanted = math.ceil(self.epochs * examples / self.batch_size_for(examples))
+        return min(max(wanted, self.fewest_steps), self.most_steps)
+
+    def examples_seen(self, examples: int) -> int:
+        return self.steps_for(examples) * self.batch_size_for(examples)
 
 
 @dataclass(frozen=True)
@@ -53,42 +77,96 @@ def validation_mrr(task: Task, scorer: type[Scorer]) -> Callable[[Weights], floa
     return mrr
 
 
-def train_with_early_stopping(
-    task: AnyTask,
-    schedule: Schedule,
-    examples: Ints,
-    step: Callable[[torch.Tensor, float], torch.Tensor],
-    snapshot: Callable[[], Weights],
-    quality: Callable[[Weights], float] | None,
-) -> Weights:
-    """Call `step` with batches of `examples` and the share of steps done; it returns its loss.
+@dataclass(frozen=True)
+class Learner:
+    step: Callable[[torch.Tensor, float], torch.Tensor]  # from a batch and the share of steps done, to its loss
+    snapshot: Callable[[], Weights]
+    memory: Callable[[], Mapping[str, torch.Tensor]]  # the very tensors that steps change
 
-    Returns the snapshot of the best `quality` on validation facts, or the last one if there are none.
+
+@dataclass
+class _Course:
+    """How far a loop has come."""
+
+    done: int = 0
+    worse: int = 0  # checks since the best
+    best_quality: float = -math.inf
+    best: Weights | None = None
+
+    def bookmark(self, memory: Mapping[str, torch.Tensor]) -> Weights:
+        tensors = {f"memory.{name}": tensor.detach().cpu().numpy() for name, tensor in memory.items()}
+        tensors |= {f"best.{name}": tensor for name, tensor in (self.best.tensors if self.best else {}).items()}
+        return Weights(tensors, vars(self) | {"best": self.best and self.best.details})
+
+    @classmethod
+    def resumed(cls, bookmark: Weights, memory: Mapping[str, torch.Tensor]) -> "_Course":
+        with torch.no_grad():
+            for name, tensor in memory.items():
+                tensor.copy_(torch.from_numpy(bookmark.tensors[f"memory.{name}"]).reshape(tensor.shape))
+        best = {name[5:]: tensor for name, tensor in bookmark.tensors.items() if name.startswith("best.")}
+        return cls(**{**bookmark.details, "best": Weights(best, bookmark.details["best"]) if best else None})
+
+
+def train_with_early_stopping(
+    task: AnyTask, schedule: Schedule, examples: Ints, learner: Learner, quality: Callable[[Weights], float] | None
+) -> Weights:
+    """The snapshot of the best `quality` on validation facts, or the last one if there are none.
+
+    An interrupted loop leaves a bookmark, and goes on from it the next time.
     """
-    batch_size = min(schedule.batch_size, max(64, len(examples) // 20), len(examples))
-    wanted = math.ceil(schedule.epochs * len(examples) / batch_size)
-    steps = min(max(wanted, schedule.fewest_steps), schedule.most_steps)
+    loop = task.bookmarks.next_loop()
+    name, part = f"loop-{loop}", task.kind + f", stage {loop}" * (loop > 1)
+    if finished := task.bookmarks.load(f"{name}-finished"):
+        return finished
+    steps, course = math.ceil(task.effort * schedule.steps_for(len(examples))), _Course()
     checks = {steps * number // schedule.checks for number in range(1, schedule.checks + 1)}
-    batches = _batches(torch.from_numpy(examples).long().to(task.device.where), batch_size)
-    best, best_quality, worse = None, -math.inf, 0
-    for done in track(range(steps), "Training"):
-        if not torch.isfinite(step(next(batches), done / steps)):
-            raise LacunaError("Training diverged: the loss is not a number. Lower the learning rate.")
-        if done + 1 in checks and quality and task.can_validate:
-            measured = quality(weights := snapshot())
-            if measured > best_quality:
-                best, best_quality, worse = weights, measured, 0
-            else:
-                worse += 1
-            if worse == schedule.patience:
-                break
-    return best or snapshot()
+    batches = _batches(torch.from_numpy(examples).long().to(task.device.where), schedule.batch_size_for(len(examples)))
+    if bookmark := task.bookmarks.load(name):
+        learner.step(next(batches), 0)  # an optimiser makes its tensors in its first step
+        course = _Course.resumed(bookmark, learner.memory())
+        batches = islice(batches, course.done, None)
+    losses, saved_at = [], time.monotonic()
+    try:
+        for done in track(range(course.done, steps), "Training"):
+            losses.append(learner.step(next(batches), done / steps).item())
+            if not math.isfinite(losses[-1]):
+                task.bookmarks.clear()
+                raise LacunaError("Training diverged: the loss is not a number. Lower the learning rate.")
+            course.done = done + 1
+            if len(losses) * LOSSES_RECORDED >= steps:
+                record(Measure(part, "loss", course.done, sum(losses) / len(losses)))
+                losses.clear()
+            if course.done in checks and quality and task.can_validate:
+                record(Measure(part, "validation", course.done, measured := quality(weights := learner.snapshot())))
+                course = _Course(course.done, 0, measured, weights) if measured > course.best_quality else course
+                course.worse += course.best is not weights
+                if course.worse >= schedule.patience:
+                    break
+            if time.monotonic() - saved_at > BOOKMARK_SECONDS:
+                task.bookmarks.save(name, course.bookmark(learner.memory()))
+                saved_at = time.monotonic()
+    except KeyboardInterrupt:
+        if course.done:
+            task.bookmarks.save(name, course.bookmark(learner.memory()))
+        raise
+    task.bookmarks.save(f"{name}-finished", weights := course.best or learner.snapshot())
+    return weights
+
+
+def memory_of(optimiser: torch.optim.Optimizer) -> Callable[[], dict[str, torch.Tensor]]:
+    """Its parameters, and what it keeps about each."""
+    parameters = [parameter for group in optimiser.param_groups for parameter in group["params"]]
+    return lambda: {
+        f"{number}.{name}": tensor
+        for number, parameter in enumerate(parameters)
+        for name, tensor in {"value": parameter, **optimiser.state.get(parameter, {})}.items()
+    }
 
 
 def descend(optimiser: torch.optim.Optimizer, loss: torch.Tensor, peak_rate: float, done: float) -> torch.Tensor:
     """One step, at a rate that rises over the first twentieth of training and then falls to nothing."""
     for group in optimiser.param_groups:
-        group["lr"] = peak_rate * min(0.1 + 20 * done, 1 - done)
+        group["lr"] = group.get("pace", 1) * peak_rate * min(0.1 + 20 * done, 1 - done)
     loss.backward()
     optimiser.step()
     optimiser.zero_grad()

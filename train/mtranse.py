@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 from torch import Tensor
 
-from train.joint import Aligning, AlignTask, Joint, Vectors, energies
-from train.task import one_of
+from engine.graph.graph import Graph
+from train.joint import Aligning, AlignTask, Joint, Vectors, aligning_cost, energies
+from train.task import Cost, one_of
 from train.transitions import Bridged
 
 VARIANTS = ("linear", "axis", "translation")
@@ -13,17 +14,25 @@ VARIANTS = ("linear", "axis", "translation")
 
 @dataclass(frozen=True)
 class Config(Aligning):
-    epochs: float = 12
-    checks: int = 20
+    epochs: float = 8
+    fewest_steps: int = 300
+    checks: int = 16
+    width: int = 400
+    learning_rate: float = 0.01
+    layer_pace: float = 1.0
     variant: str = "linear"  # or axis, or translation
     alignment_weight: float = 0.5
 
 
 PRESETS = {
-    "quick": Config(epochs=10, fewest_steps=200),
+    "quick": Config(epochs=5, fewest_steps=200, width=200),
     "standard": Config(),
     "full": Config(epochs=200, most_steps=10**7),
 }
+
+
+def cost(left: Graph, right: Graph, config: Config) -> Cost:
+    return aligning_cost(left, right, config, 4)
 
 
 def fit(task: AlignTask, config: Config) -> Vectors:

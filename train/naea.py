@@ -5,18 +5,22 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import embedding_bag, leaky_relu, normalize
+from torch.nn.functional import embedding, embedding_bag, leaky_relu, normalize
 
+from engine.graph.graph import Graph
 from train.bootea import Bootstrapped, Labels
-from train.joint import AlignTask, Joint, Space, Vectors, copied_across, energies, limit_loss
-from train.task import setting
+from train.joint import AlignTask, Joint, Space, Vectors, aligning_cost, energies, limit_loss
+from train.task import Cost, setting
+
+PAIRS_A_STEP, SHARPNESS = 1500, 10.0
 
 
 @dataclass(frozen=True)
 class Config(Bootstrapped):
-    epochs: float = 50
-    batch_size: int = 16384
-    width: int = 75
+    epochs: float = 25
+    layer_pace: float = 0.01
+    rounds: int = 12
+    threshold: float = setting(0.8, most=1)
     negatives: int = 5
     balance: float = 0.4
     heads: int = 2
@@ -71,16 +75,27 @@ class Attentive(Space):
         return torch.cat([self._share**0.5 * neighbourly, (1 - self._share) ** 0.5 * entities], dim=1)
 
 
+def cost(left: Graph, right: Graph, config: Config) -> Cost:
+    return aligning_cost(left, right, config, 40 + 2 * config.negatives)
+
+
 def fit(task: AlignTask, config: Config) -> Vectors:
     joint = Joint(task)
     space, labels, share = Attentive(joint, config), Labels(joint, config), config.neighbour_share
 
     def loss_of(edges: Tensor) -> Tensor:
-        edges, plain = copied_across(edges, labels.partners), (space.entities(), space.relations())
+        edges, plain = labels.copied(edges), (space.entities(), space.relations())
         rivals, attentive = labels.near_misses(edges[:, 2], config.negatives), space.neighbourly(*plain)
         limits = config.low_limit, config.high_limit, config.balance
         own, near = (limit_loss(*energies(*level, edges, rivals), *limits) for level in (plain, attentive))
-        likelihoods = share * labels.cosines(attentive[0]).sigmoid() + (1 - share) * labels.cosines(plain[0]).sigmoid()
-        return share * near + (1 - share) * own - config.likelihood_weight * likelihoods.log().mean()
+        drawn = labels.pairs[torch.randperm(len(labels.pairs))[:PAIRS_A_STEP]]
+        chances = share * _own_partner(attentive[0], drawn) + (1 - share) * _own_partner(plain[0], drawn)
+        return share * near + (1 - share) * own - config.likelihood_weight * chances.log().mean()
 
     return joint.fit(space, config, loss_of, labels.renew)
+
+
+def _own_partner(units: Tensor, pairs: Tensor) -> Tensor:
+    """The chance that each left entity picks its partner among the right ones of these pairs."""
+    lefts, rights = embedding(pairs.T, units)
+    return (SHARPNESS * lefts @ rights.T).softmax(1).diagonal()

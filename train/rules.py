@@ -20,9 +20,10 @@ from engine.completion.signals.paths import (
     walk,
 )
 from engine.graph.facts import Facts
+from engine.graph.graph import Graph
 from engine.kernels import across_cores, kernel
 from engine.progress import track
-from train.task import Task, Trained
+from train.task import Cost, Task, Trained
 
 MOST_PATHS_PER_FACT = 64  # of each length
 
@@ -43,6 +44,10 @@ PRESETS = {
     "standard": Config(),
     "full": Config(examples=6000, candidates=5000, starts=10_000, kept=1500),
 }
+
+
+def cost(graph: Graph, config: Config) -> Cost:
+    return Cost(2 + len(graph.entities) / 5000 + len(graph.train) * config.starts / 2e7, 0.3)
 
 
 def fit(task: Task, config: Config) -> Trained:

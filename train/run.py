@@ -10,9 +10,10 @@ from typing import Any
 import torch
 
 from engine.alignment.registry import ALIGNERS
+from engine.completion.calibration import Calibration
 from engine.completion.evaluation import PROTOCOL, latency_ms, rank_facts, tested_facts
 from engine.completion.registry import DEFAULT_KIND, PRESETS, kind_called
-from engine.completion.scorer import Scorer
+from engine.completion.scorer import Scorer, Weights
 from engine.device import choose_device, using
 from engine.errors import LacunaError
 from engine.progress import about
@@ -21,8 +22,12 @@ from engine.workspace.checkpoints import Checkpoint, Manifest
 from engine.workspace.lessons import stored_lessons
 from engine.workspace.loading import load_scorer
 from engine.workspace.workspace import Workspace
+from train.bookmarks import Bookmarks
 from train.calibrate import calibrate
-from train.task import NotApplicable, Task, one_of
+from train.task import NotApplicable, Task, has_same_encoder, one_of
+from train.warmth import WarmStart, warm_start
+
+REHEARSED = {"quick": 0.15, "standard": 0.4, "full": 1.0}  # the share of a search for missing facts, to calibrate it
 
 
 def script_of(kind: str) -> ModuleType:
@@ -41,16 +46,18 @@ def train(
     seed: int = 0,
     device: str = "auto",
     config: Any = None,
+    cold: bool = False,
 ) -> Checkpoint:
-    """`config` replaces the preset for this model. Its parents keep the preset."""
+    """`config` replaces the preset for this model. Its parents keep the preset. `cold` builds on no earlier model."""
     kind_called(kind)
-    return _Run(workspace, name, preset, seed, device).train(kind, config or preset_of(kind, preset))[0]
+    return _Run(workspace, name, preset, seed, device, cold).train(kind, config or preset_of(kind, preset))[0]
 
 
 class _Run:
-    def __init__(self, workspace: Workspace, name: str, preset: str, seed: int, device: str) -> None:
+    def __init__(self, workspace: Workspace, name: str, preset: str, seed: int, device: str, cold: bool) -> None:
         self._workspace, self._name, self._preset, self._seed = workspace, name, preset, seed
         self._device, self._cache = choose_device(device), workspace.writable("cache")
+        self._is_cold = cold
         self._whole_graph = workspace.graph(name)
         self._graph = self._whole_graph.without_test()
         self._examples = stored_lessons(workspace, name)["question", "answers"].rows()
@@ -59,12 +66,13 @@ class _Run:
         parents, scorers, waiting = self._parents(kind, config)
         whole, started = self._whole_graph, time.monotonic()
         graph = self._graph.with_fraction(getattr(config, "fraction", 1), self._seed)
-        torch.manual_seed(self._seed)
+        warm, settings = self._warm_start(kind, config), asdict(config)
+        sources = whole.fingerprint, whole.revision, [parent.name for parent in parents.values()], self._examples
+        encoder = default_encoder(graph.entities) if "encoder" in settings else ""
+        bookmarks = Bookmarks.of(self._workspace, self._name, kind, settings, self._seed, sources, encoder, bool(warm))
+        task = Task(graph, self._device, self._seed, self._cache, scorers, self._examples, bookmarks, warm, kind)
         with about(f"{kind}, the last part" if parents else kind + part), using(self._device):
-            task = Task(graph, self._device, self._seed, self._cache, scorers, self._examples)
-            trained = script_of(kind).fit(task, config)
-            scorer = kind_called(kind).scorer(trained.weights, graph, graph.train_facts, scorers)
-            calibration = calibrate(trained.out_of_fold or scorer, graph, self._seed)
+            weights, scorer, calibration = _fitted(task, config, 0 if part else REHEARSED[self._preset])
             latency = latency_ms(scorer, graph.train)
             ranks = rank_facts(scorer, tested_facts(scorer, whole.test), whole.facts, calibration)
         tested: dict[str, Any] = {"protocol": PROTOCOL, "test": ranks.metrics()} if len(whole.test) else {}
@@ -74,16 +82,27 @@ class _Run:
             fingerprint=whole.fingerprint,
             created=datetime.now(UTC).isoformat(timespec="microseconds"),
             preset=self._preset,
-            settings=asdict(config),
+            settings=settings,
             seed=self._seed,
             device=str(self._device.where),
             seconds=round(time.monotonic() - started + sum(p.manifest.seconds for p in parents.values()), 1),
             parents={kind: parent.name for kind, parent in parents.items()},
             waiting=waiting,
             metrics=tested | {"latency_ms": latency},
+            revision=whole.revision,
+            warm_from=warm.seen if warm else [],
         )
         path = self._workspace.new_checkpoint_path(self._name, kind)
-        return Checkpoint.write(path, manifest, whole, trained.weights, calibration, ranks), scorer
+        checkpoint = Checkpoint.write(path, manifest, whole, weights, calibration, ranks)
+        bookmarks.clear()
+        return checkpoint, scorer
+
+    def _warm_start(self, kind: str, config: Any) -> WarmStart | None:
+        allows = getattr(script_of(kind), "can_start_from", None)
+        if self._is_cold or not allows or config.fraction < 1:
+            return None
+        warm = warm_start(self._workspace, self._name, self._whole_graph, kind, asdict(config))
+        return warm if warm and allows(warm.weights, self._graph, config) else None
 
     def _parents(self, kind: str, own_config: Any) -> tuple[dict[str, Checkpoint], dict[str, Scorer], list[str]]:
         """Each parent is a checkpoint of its own. One that cannot be had for this graph is left out."""
@@ -102,20 +121,40 @@ class _Run:
 
     def _earlier(self, kind: str, config: Any) -> tuple[Checkpoint, Scorer] | None:
         """The same training, already done. So an interrupted run goes on from its last finished parent."""
-        wanted = (kind, self._whole_graph.fingerprint, asdict(config), self._seed)
+        wanted = (kind, self._whole_graph.fingerprint, self._whole_graph.revision, asdict(config), self._seed)
         for checkpoint in self._workspace.checkpoints(self._name):
             found = checkpoint.manifest
             is_beside = checkpoint.folder.parent == self._workspace.writable("checkpoints")
             if (
                 is_beside
-                and (found.kind, found.fingerprint, found.settings, found.seed) == wanted
+                and (found.kind, found.fingerprint, found.revision, found.settings, found.seed) == wanted
                 and not found.waiting
+                and not (self._is_cold and found.warm_from)
             ):
                 try:
-                    read_by = checkpoint.weights().details.get("encoder")
-                    if read_by and read_by != (config.encoder or default_encoder(self._graph.entities)):
+                    weights = checkpoint.weights()
+                    if "encoder" in weights.details and not has_same_encoder(weights, self._graph, config):
                         continue
                     return checkpoint, load_scorer(checkpoint, self._graph, self._graph.train_facts)
                 except LacunaError:
                     continue  # damaged, so it is trained again
         return None
+
+
+def _fitted(task: Task, config: Any, rehearsed: float) -> tuple[Weights, Scorer, Calibration]:
+    """The weights are on disk before anything is measured, so that a run which dies there need not train again."""
+    graph, bookmarks, out_of_fold = task.graph, task.bookmarks, None
+    if (weights := bookmarks.load("weights")) is None:
+        torch.manual_seed(task.seed)
+        trained = script_of(task.kind).fit(task, config)
+        weights, out_of_fold = trained.weights, trained.out_of_fold
+        if out_of_fold is None:  # or else they are of no use without their calibration
+            bookmarks.save("weights", weights)
+    scorer = kind_called(task.kind).scorer(weights, graph, graph.train_facts, task.parents)
+    if saved := bookmarks.load("calibration"):
+        return weights, scorer, Calibration.from_json(dict(saved.details))
+    calibration = calibrate(out_of_fold or scorer, graph, task.seed, rehearsed)
+    bookmarks.save("calibration", Weights(details=asdict(calibration)))
+    if out_of_fold:
+        bookmarks.save("weights", weights)
+    return weights, scorer, calibration

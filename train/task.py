@@ -4,12 +4,15 @@ import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from engine.completion.scorer import Scorer, Weights
 from engine.device import Device
 from engine.errors import LacunaError
 from engine.graph.graph import Graph
+from engine.text.encoder import default_encoder
+from train.bookmarks import Bookmarks
+from train.warmth import WarmStart
 
 
 def setting(default: Any, least: float = 0, most: float = math.inf) -> Any:
@@ -21,6 +24,11 @@ def one_of(choices: Collection[str], chosen: str, noun: str) -> str:
     if chosen not in choices:
         raise LacunaError(f"There is no {noun} “{chosen}”. Choose from {', '.join(choices)}.")
     return chosen
+
+
+def has_same_encoder(earlier: Weights, graph: Graph, config: Any) -> bool:
+    """Whether training would now read text as it did for these weights."""
+    return earlier.details["encoder"] == (config.encoder or default_encoder(graph.entities))
 
 
 class NotApplicable(LacunaError):
@@ -35,10 +43,17 @@ class Task:
     cache: Path  # for whatever is slow to make and safe to lose
     parents: Mapping[str, Scorer] = field(default_factory=dict)  # bound to the training facts
     examples: Sequence[tuple[str, Sequence[str]]] = ()  # taught questions, with their answers' ids
+    bookmarks: Bookmarks = field(default_factory=Bookmarks)
+    warm: WarmStart | None = None  # only for a script that has `can_start_from`
+    kind: str = ""
 
     @property
     def can_validate(self) -> bool:
         return len(self.graph.valid) > 0
+
+    @property
+    def effort(self) -> float:
+        return self.warm.effort if self.warm else 1
 
 
 @dataclass(frozen=True)
@@ -46,3 +61,10 @@ class Trained:
     weights: Weights
     # For a model that was fitted on validation facts: a version that answers each query without having seen it.
     out_of_fold: Scorer | None = None
+
+
+class Cost(NamedTuple):
+    """Of one script's run, calibration and test included, on two cores with bfloat16 instructions."""
+
+    seconds: float
+    gigabytes: float

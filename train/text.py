@@ -10,11 +10,13 @@ from torch.nn.functional import cross_entropy
 from engine.completion.models.text import SCALE, Text, Towers, neighbour_sums
 from engine.completion.networks import tensors_of
 from engine.completion.scorer import Weights
+from engine.graph.graph import Graph
 from engine.text.encoder import default_encoder, encode_once
 from engine.text.words import full_texts, has_text
-from train.loop import FactSchedule, descend, train_with_early_stopping, validation_mrr
-from train.task import NotApplicable, Task, Trained
+from train.loop import FactSchedule, Learner, descend, memory_of, train_with_early_stopping, validation_mrr
+from train.task import Cost, NotApplicable, Task, Trained, has_same_encoder
 
+NEEDS_TEXT = True
 POPULARITY_CORRECTION = 0.5  # in-batch negatives come by degree; this much of that bias is undone
 
 
@@ -39,6 +41,15 @@ PRESETS = {
 }
 
 
+def cost(graph: Graph, config: Config) -> Cost:
+    tokens = np.minimum(2 + full_texts(graph.entities).str.len_chars().to_numpy() / 4, config.max_tokens).sum()
+    seconds = 4 + tokens / 25_000 + config.examples_seen(2 * len(graph.train)) * config.hidden / 2.2e7
+    return Cost(seconds, 0.5 + len(graph.entities) / 80_000)
+
+
+can_start_from = has_same_encoder
+
+
 def fit(task: Task, config: Config) -> Trained:
     graph, device = task.graph, task.device.where
     if not has_text(graph.entities):
@@ -50,6 +61,10 @@ def fit(task: Task, config: Config) -> Trained:
     sums = torch.from_numpy(neighbour_sums(stored.astype(np.float32), facts)).to(device)
     degrees = torch.from_numpy(facts.degrees).to(device)
     towers = Towers(texts.shape[1], config.hidden, len(graph.relations)).to(device)
+    if task.warm:
+        for name, parameter in towers.named_parameters():
+            is_by_relation = name in ("query.gain", "query.shift", "query.mix")
+            task.warm.fill(parameter, name, task.warm.relations if is_by_relation else None)
     optimiser = _optimiser(towers, config.weight_decay)
 
     def around(entities: Tensor, other_ends: Tensor) -> Tensor:
@@ -72,7 +87,11 @@ def fit(task: Task, config: Config) -> Trained:
         )
 
     quality = validation_mrr(task, Text)
-    return Trained(train_with_early_stopping(task, config, task.graph.train_edges, step, snapshot, quality))
+    return Trained(
+        train_with_early_stopping(
+            task, config, task.graph.train_edges, Learner(step, snapshot, memory_of(optimiser)), quality
+        )
+    )
 
 
 def _optimiser(towers: Towers, weight_decay: float) -> torch.optim.Optimizer:

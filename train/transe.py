@@ -8,7 +8,7 @@ from torch.nn.functional import normalize
 
 from engine.arrays import Bools, Floats, Ints
 from engine.completion.scorer import Weights
-from train.loop import Schedule, descend, train_with_early_stopping
+from train.loop import Learner, Schedule, descend, memory_of, train_with_early_stopping
 from train.task import Task
 
 DIMENSIONS, MARGIN, LEARNING_RATE = 50, 2.0, 0.02
@@ -41,4 +41,6 @@ def transe_vectors(task: Task, corrupt: Callable[[Ints], tuple[Ints, Bools]]) ->
     def snapshot() -> Weights:
         return Weights({"entities": normalize(entities).detach().cpu().numpy()})
 
-    return train_with_early_stopping(task, SCHEDULE, task.graph.train, step, snapshot, quality=None).tensors["entities"]
+    return train_with_early_stopping(
+        task, SCHEDULE, task.graph.train, Learner(step, snapshot, memory_of(optimiser)), quality=None
+    ).tensors["entities"]

@@ -127,6 +127,6 @@ def merge(
 
 def _mappings(file: Path, pairing: "Pairing", names: tuple[str, str]) -> "Mappings":
     from engine.alignment.mappings.reading import read_mappings
-    from engine.graph.readers.table import read_bytes
+    from engine.graph.readers.files import File
 
-    return read_mappings(read_bytes(file), file.name, pairing.left, pairing.right, names)
+    return read_mappings(File.at(file), pairing.left, pairing.right, names)

@@ -37,12 +37,13 @@ def train(
     preset: Preset = "standard",
     seed: Seed = 0,
     device: Device = "auto",
+    cold: Annotated[bool, Option("--cold", help="Do not start from a model of the graph as it was before.")] = False,
 ) -> None:
     """Train a model. `python -m train` has every setting."""
     from train import run
 
     with progress_shown():
-        checkpoint = run.train(workspace(), name, model, preset, seed, device)
+        checkpoint = run.train(workspace(), name, model, preset, seed, device, cold=cold)
     print(checkpoint.summary())
 
 
@@ -111,7 +112,7 @@ def classify(
 
 
 def _rows(parts: list[str] | None, file: Path | None, option: str, out: Path | None) -> "TripleRows":
-    from engine.graph.readers.table import read_table
+    from engine.graph.readers.formats import read_table
     from engine.graph.readers.triples import TripleRows, triple_rows
 
     check_out(out, file)
@@ -120,3 +121,19 @@ def _rows(parts: list[str] | None, file: Path | None, option: str, out: Path | N
     if parts and len(parts) == 3 and not file:
         return TripleRows.single(*parts)
     raise LacunaError(f"Give either {option} FILE, or a head, a relation and a tail.")
+
+
+def discover(
+    name: Name,
+    suspects: Annotated[bool, Option("--suspects", help="List the stored facts that look wrong instead.")] = False,
+    relation: Annotated[str | None, Option(help="Only facts of this relation.")] = None,
+    model: Model = None,
+    top: Annotated[int, Option(min=1)] = 200,
+    out: Out = None,
+) -> None:
+    """List the facts that the whole graph most likely lacks."""
+    from engine.workspace.findings import undecided_findings
+
+    check_out(out)
+    with progress_shown():
+        write([undecided_findings(workspace(), name, suspects, relation, model).head(top)], out)

@@ -21,8 +21,9 @@ from engine.answering.lessons import learn
 from engine.arrays import int_rows
 from engine.errors import LacunaError
 from engine.graph.graph import Graph
+from engine.graph.readers.files import File
+from engine.graph.readers.formats import UPLOAD_ENDINGS, read_table
 from engine.graph.readers.questions import DELIMITERS, question_rows
-from engine.graph.readers.table import decode_table
 from engine.graph.readers.triples import PARTS
 from engine.wording import counted
 from engine.workspace.lessons import add_lessons
@@ -32,7 +33,7 @@ ANSWERS_SHOWN = 100
 
 def show(bench: Bench) -> None:
     st.caption("Ask about one entity in plain words. Lacuna shows how it read the question, and how it got there.")
-    interpreter = resources.interpreter_of(bench.name, bench.folder)
+    interpreter = resources.interpreter_of(bench.edition)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         bound = url.bound("q", url.get("q")[:LONGEST_QUESTION], str.strip, reading=None, answer=None)
         question = st.text_input("Your question", icon=":material/forum:", **bound)
@@ -139,9 +140,9 @@ def _teaching(bench: Bench, taught: int) -> None:
         )
         sample = pl.DataFrame({"question": ["Who works with [Ada]?"], "answers": ["Charles|Mary"]})
         st.code(sample.write_csv(), language=None)
-        file = st.file_uploader("Example questions", type=["csv", "tsv", "txt"])
+        file = st.file_uploader("Example questions", UPLOAD_ENDINGS)
         if file and st.session_state.get("taught", [None])[0] != file.file_id:
-            rows = question_rows(decode_table(file.getvalue(), file.name, DELIMITERS), with_answers=True)
+            rows = question_rows(read_table(File.holding(file.getvalue(), file.name), DELIMITERS), with_answers=True)
             with progress_bar():
                 lessons, problems = learn(bench.graph, [rows])
             add_lessons(workspace, bench.name, lessons)

@@ -12,16 +12,19 @@ from app.widgets.evidence import explore_link, show_evidence
 from app.widgets.pickers import entity_picker, relation_picker
 from app.widgets.progress import progress_bar
 from app.widgets.rows import Row, row_list
-from app.widgets.text import percent, plain
+from app.widgets.text import percent, plain, title_of
 from app.widgets.views import Pager, choose_view
 from engine.completion.predictor import Predictor
 from engine.completion.questions import classify, triple_of, with_evidence
 from engine.errors import LacunaError
 from engine.graph.graph import Graph
-from engine.graph.readers.table import Table, decode_table, parse_table
+from engine.graph.readers.files import File
+from engine.graph.readers.formats import UPLOAD_ENDINGS, read_table
+from engine.graph.readers.table import Table, parse_table
 from engine.graph.readers.triples import PARTS, TripleRows, triple_rows
 
 SOURCES = {"one": "One triple", "rows": "Paste rows", "file": "Upload a file"}
+KNOWN = {"true": "In the graph.", "false": "A reviewer has found it false."}
 VERDICTS = ("true", "false", "unknown")
 MOST_ROWS = 50_000
 LONGEST_IN_URL = 1500  # characters of pasted rows
@@ -82,14 +85,14 @@ def _pasted_rows(graph: Graph) -> TripleRows | None:
 
 
 def _uploaded_file(graph: Graph) -> TripleRows | None:
-    file = st.file_uploader("A table of head, relation and tail, as names or ids", type=["csv", "tsv", "txt"])
+    file = st.file_uploader("A table of head, relation and tail, as names or ids", UPLOAD_ENDINGS, max_upload_size=50)
     if file:
         st.session_state["last upload"] = file.getvalue(), file.name
     elif "last upload" in st.session_state:
         plain(f"Showing {st.session_state['last upload'][1]}, which you uploaded earlier.", "lacuna-quiet")
     else:
         return None
-    return _limited(decode_table(*st.session_state["last upload"]))
+    return _limited(read_table(File.holding(*st.session_state["last upload"])))
 
 
 def _limited(table: Table) -> TripleRows:
@@ -102,7 +105,7 @@ def _limited(table: Table) -> TripleRows:
 def _verdicts(bench: Bench, rows: TripleRows) -> pl.DataFrame:
     """Kept for the session, so that choosing a row does not judge them all again."""
     assert bench.checkpoint
-    model = bench.folder, bench.checkpoint.folder
+    model = bench.edition, bench.checkpoint.folder
     last = st.session_state.get("verdicts")
     if not (last and last[0] == model and last[1].equals(rows.rows)):
         with progress_bar():
@@ -133,30 +136,35 @@ def _many(predictor: Predictor, verdicts: pl.DataFrame) -> None:
         _verdict(predictor, chosen)
 
 
-def _title(verdict: dict[str, Any]) -> str:
-    return " → ".join(verdict[f"{part}_name"] or "…" for part in PARTS)
-
-
 def _row(verdict: dict[str, Any]) -> Row:
-    probability, detail = verdict["probability"], "In the graph." if verdict["known"] else verdict["note"]
+    probability, detail = verdict["probability"], KNOWN[verdict["verdict"]] if verdict["known"] else verdict["note"]
     figure = "" if probability is None or verdict["known"] else percent(probability)
     tag = f"line {verdict['line']}" if verdict["note"] else ""
-    return Row(str(verdict["line"]), _title(verdict), tag, detail, verdict["verdict"], figure, probability or 0)
+    return Row(str(verdict["line"]), title_of(verdict), tag, detail, verdict["verdict"], figure, probability or 0)
 
 
 def _verdict(predictor: Predictor, verdict: dict[str, Any]) -> None:
-    plain(_title(verdict), "lacuna-lead")
+    plain(title_of(verdict), "lacuna-lead")
     if verdict["verdict"] == "unknown":
         st.markdown(":gray-badge[No verdict]")
         plain(verdict["note"])
         return
     if verdict["known"]:
-        st.markdown(":green-badge[True] It is in the graph.")
+        st.markdown(
+            ":green-badge[True] It is in the graph."
+            if verdict["verdict"] == "true"
+            else f":red-badge[False] {KNOWN['false']}"
+        )
     else:
         badge = ":green-badge[Probably true]" if verdict["verdict"] == "true" else ":red-badge[Probably false]"
         st.markdown(f"{badge} Not in the graph. The chance that it is true: **{percent(verdict['probability'])}**")
     graph, triple = predictor.graph, triple_of(predictor.graph, verdict)
-    show_evidence(predictor.scorer, triple, predictor.explain_from_both_ends(triple), verdict["known"])
+    show_evidence(
+        predictor.scorer,
+        triple,
+        predictor.explain_from_both_ends(triple),
+        verdict["known"] and verdict["verdict"] == "true",
+    )
     with st.container(horizontal=True):
         for entity in dict.fromkeys((triple.head, triple.tail)):
             explore_link(graph, entity)

@@ -55,7 +55,7 @@ def show(bench: Bench) -> None:
         st.info("This graph has no test facts to measure on. You can still compare the answers to one question.")
     else:
         current = {kind: checkpoint for kind, checkpoint in models.items() if not checkpoint.is_stale(bench.graph)}
-        cases = resources.cases_in(tuple(checkpoint.folder for checkpoint in current.values()), bench.folder)
+        cases = resources.cases_in(tuple(checkpoint.folder for checkpoint in current.values()), bench.edition)
         views = {"leaderboard": _leaderboard, "groups": _groups, "calibration": _calibration}
         views.get(view, _disagreements)(bench, current, cases)
         if stale := [kind for kind in models if kind not in current]:
@@ -87,7 +87,7 @@ def _leaderboard(bench: Bench, models: Models, cases: pl.DataFrame) -> None:
     st.caption(
         f"All are measured on the same {facts}, asked from both ends, with other true answers set aside. "
         "`frequency` is the baseline to beat. Hover over a column's title for its meaning. "
-        "Train another model with `lacuna train NAME --model KIND`."
+        "The Models page trains more."
     )
 
 

@@ -25,5 +25,3 @@ def show(bench: PairBench, snapshot: Snapshot | None) -> None:
         records.bulk(bench, snapshot)
     elif snapshot:
         reviewing.Desk(bench, snapshot, is_audit=view == "audit").show()
-    if notice := st.session_state.pop("notice", None):
-        st.toast(notice)

@@ -7,10 +7,13 @@ import plotly.graph_objects as go
 import polars as pl
 import streamlit as st
 from plotly.colors import qualitative
+from plotly.subplots import make_subplots
 
 from engine.completion.registry import KINDS
+from engine.progress import Measure
 
 MOST_LABELS = 30
+ACCENT = "#14a594"
 
 
 def model_colour(kind: str) -> str:
@@ -22,10 +25,10 @@ def literal(text: str, most: int = 40) -> str:
     return html.escape(text if len(text) <= most else "…" + text[1 - most :], quote=False)
 
 
-def show_chart(figure: go.Figure, height: int) -> None:
+def show_chart(figure: go.Figure, height: int, key: str | None = None) -> None:
     legend = {"orientation": "h", "y": 1, "yanchor": "bottom"}
     figure.update_layout(height=height, margin={"l": 0, "r": 0, "t": 30, "b": 0}, legend=legend)
-    st.plotly_chart(figure, config={"displayModeBar": False})
+    st.plotly_chart(figure, config={"displayModeBar": False}, key=key)
 
 
 def rank_flow(lists: Mapping[str, Sequence[int]], names: Mapping[int, str]) -> go.Figure:
@@ -100,3 +103,26 @@ def pair_map(table: pl.DataFrame) -> go.Figure:
             hoverinfo="text",
         )
     return figure.update_xaxes(visible=False).update_yaxes(visible=False)
+
+
+def count_bars(table: pl.DataFrame, across: str, up: str) -> go.Figure:
+    bands, counts = table
+    figure = go.Figure(go.Bar(x=bands, y=counts, marker_color=ACCENT, hoverinfo="y"))
+    return figure.update_xaxes(title=across, type="category").update_yaxes(title=up)
+
+
+def training_curves(measures: Sequence[Measure]) -> go.Figure:
+    """A resumed training repeats some steps, of which the later run counts."""
+    table = pl.DataFrame(measures, Measure._fields, orient="row").unique(
+        Measure._fields[:3], keep="last", maintain_order=True
+    )
+    figure = make_subplots(cols=2, horizontal_spacing=0.1)
+    for (part, name), own in table.sort("step", maintain_order=True).group_by("part", "name", maintain_order=True):
+        kind, is_loss = part.partition(",")[0], name == "loss"
+        line = {"color": model_colour(kind) if kind in KINDS else ACCENT, "dash": "solid" if kind == part else "dot"}
+        figure.add_scatter(
+            x=own["step"], y=own["value"], name=part, legendgroup=part, showlegend=is_loss, line=line,
+            mode="lines" if is_loss else "lines+markers", row=1, col=1 if is_loss else 2,
+        )  # fmt: skip
+    figure.update_yaxes(title="Loss", col=1).update_yaxes(title="Validation score", col=2)
+    return figure.update_xaxes(title="Step").update_layout(showlegend=True)

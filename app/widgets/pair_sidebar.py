@@ -1,6 +1,5 @@
 """Choosing two graphs and an aligner, and the line that says what the aligner is doing."""
 
-import getpass
 import time
 from dataclasses import replace
 
@@ -9,20 +8,18 @@ import streamlit as st
 from app import url
 from app.pair_bench import PairBench, start_afresh
 from app.resources import workspace
-from app.widgets.sidebar import choose_graph
+from app.widgets.sidebar import reviewer, reviewer_box
 from app.widgets.text import escape
 from engine.alignment.following import Follower, Snapshot
 from engine.alignment.registry import ALIGNERS, DEFAULT_ALIGNER
 from engine.errors import LacunaError
-from engine.workspace.aligners import AlignerCheckpoint
 from engine.workspace.decisions import partners_of
 
 ABOUT_A_PAIR = dict.fromkeys(("left", "right", "drawn", "page", "aligner"))
 WAITING = "The text encoder waits for a download, so names are compared by their spelling only."
 
 
-def choose_pair() -> PairBench | None:
-    left = choose_graph()
+def choose_pair(left: str) -> PairBench | None:
     others = [name for name in workspace.graph_names() if name != left]
     right = next((name for name in (url.get("with"), *partners_of(workspace, left)) if name in others), None)
     st.sidebar.selectbox("Aligned with", others, index=None, **url.bound("with", right, **ABOUT_A_PAIR))
@@ -37,11 +34,8 @@ def choose_pair() -> PairBench | None:
     with st.sidebar.expander("Settings"):
         st.toggle("Compare names", **url.bound("names", bench.with_names, _unless_on))
         st.toggle("One partner each", **url.bound("single", bench.one_to_one, _unless_on))
-        reviewer = url.get("by")[:60].strip() or getpass.getuser()
-        st.text_input("Your name, for the history", **url.bound("by", reviewer))
-    for problem in workspace.opened(AlignerCheckpoint.open, aligners=True)[1]:
-        st.sidebar.warning(escape(problem))
-    return replace(bench, kind=kind, reviewer=reviewer)
+        reviewer_box()
+    return replace(bench, kind=kind, reviewer=reviewer())
 
 
 def _unless_on(is_on: bool) -> str:
@@ -69,7 +63,5 @@ def _watch(follower: Follower, shown: Snapshot | None, is_quiet: bool, drawn_at:
     if (is_news or not follower.is_busy) and time.monotonic() - drawn_at > 0.05:  # not while it is being drawn
         st.rerun()
     if not is_quiet and (follower.is_preparing or shown is None):
-        step = follower.step
-        doing = f"{step.label}{', ' + step.time_left if step.time_left else ''}" if step else "Aligning"
         note = " These results are a first look, and will improve." * bool(shown)
-        st.container(key="aligning" if shown else None).caption(escape(f"{doing}…{note}"))
+        st.container(key="aligning" if shown else None).caption(escape(f"{follower.step or 'Aligning'}…{note}"))

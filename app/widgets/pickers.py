@@ -55,7 +55,9 @@ def _matches(graph: Graph, text: str) -> list[Row]:
     ]
 
 
-def relation_picker(graph: Graph, head: int | None, tail: int | None, **also: None) -> int | None:
+def relation_picker(
+    graph: Graph, head: int | None, tail: int | None, unchosen: str = "", /, **also: None
+) -> int | None:
     """Relations that suit the chosen entities come first."""
     relations, fits = graph.relations, _fits(graph, head, tail)
     namesakes = relations.names.is_duplicated()
@@ -68,7 +70,8 @@ def relation_picker(graph: Graph, head: int | None, tail: int | None, **also: No
         np.argsort(-fits, kind="stable").tolist(),
         index=None,
         format_func=label,
-        placeholder="Choose a relation",
+        placeholder=unchosen or "Choose a relation",
+        label_visibility="collapsed" if unchosen else "visible",
         **url.bound(
             "relation", url.number("relation", relations), lambda r: None if r is None else relations.id(r), **also
         ),

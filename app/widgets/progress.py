@@ -15,7 +15,7 @@ def progress_bar() -> Iterator[None]:
 
     def show(step: Step) -> None:
         nonlocal shown
-        text = f"{step.label}, {step.time_left}"
+        text = str(step)
         if step.done and text != shown:
             shown = text
             bar.progress(step.done / step.total, text)

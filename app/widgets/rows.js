@@ -28,5 +28,7 @@ export default function ({ parentElement, data, setTriggerValue }) {
   mark(selected);
   list.replaceChildren(...lines);
   list.scrollTop = scrolled;
+  const offset = (lines[selected]?.getBoundingClientRect().top ?? 0) - list.getBoundingClientRect().top;
+  if (selected > 0 && (offset < 0 || offset > list.clientHeight - 40)) list.scrollTop += offset - list.clientHeight / 2;
   if (hadFocus) lines[selected]?.focus({ preventScroll: true });
 }

@@ -16,7 +16,7 @@ class Row:
     title: str
     tag: str = ""
     detail: str = ""
-    badge: str = ""  # known, new, predicted, true, false or unknown
+    badge: str = ""  # a word; widgets.css gives some a colour
     figure: str = ""
     share: float = 0  # of the bar under the figure
 

@@ -1,5 +1,6 @@
 """Choosing the graph and the model."""
 
+import getpass
 from typing import Any
 
 import streamlit as st
@@ -7,31 +8,39 @@ import streamlit as st
 from app import resources, url
 from app.bench import Bench
 from app.resources import workspace
-from app.widgets.text import escape
 from engine.completion.registry import KINDS
 from engine.errors import LacunaError
+from engine.wording import counted
 from engine.workspace.checkpoints import Checkpoint
 
 
-def choose_bench() -> Bench:
-    name = choose_graph()
-    folder = workspace.graph_folder(name)
-    graph = resources.graph_in(folder)
+def choose_bench(name: str) -> Bench:
+    edition = workspace.edition(name)
+    graph = resources.graph_in(edition)
     st.sidebar.caption(graph.summary)
     models = workspace.newest_checkpoints(name)
     checkpoint = _choose_model(models)
-    with st.sidebar.expander("Use your own graph"):
-        st.caption("Import a table of head, relation and tail in a terminal, then reload this page.")
-        st.code("lacuna import NAME facts.csv", language=None, wrap_lines=True)
-    for problem in workspace.unreadable_checkpoints():
-        st.sidebar.warning(escape(problem))
-    return Bench(name, folder, graph, checkpoint, models)
+    if unreadable := workspace.unreadable_checkpoints():
+        st.sidebar.warning(
+            f"{counted(len(unreadable), 'model')} cannot be read. See Trained models, on the Models page."
+        )
+    return Bench(edition, graph, checkpoint, models)
+
+
+def reviewer() -> str:
+    return url.get("by")[:60].strip() or getpass.getuser()
+
+
+def reviewer_box() -> None:
+    st.text_input("Your name, for the history", **url.bound("by", reviewer()))
 
 
 def choose_graph() -> str:
+    if not (names := workspace.graph_names()):
+        raise LacunaError("There is no graph yet. Import one on the Data page.")
     if not url.get("graph"):
         url.put(graph=resources.default_graph_name())
-    names, name = workspace.graph_names(), url.get("graph")
+    name = url.get("graph")
     everything_else: dict[str, Any] = dict.fromkeys(set(st.query_params) - {"graph", "source", "rows", "by"})
     st.sidebar.selectbox("Graph", names, **url.bound("graph", name if name in names else None, **everything_else))
     if name not in names:

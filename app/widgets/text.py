@@ -2,14 +2,16 @@
 
 import html
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from typing import Any
 
 import streamlit as st
 
 from engine.errors import LacunaError
 from engine.graph.graph import Graph, Triple
 from engine.graph.readers.table import Problem
+from engine.graph.readers.triples import PARTS
 from engine.wording import counted
 
 
@@ -54,6 +56,11 @@ def percent(probability: float) -> str:
 def sentence(graph: Graph, triple: Triple) -> str:
     entity = graph.entities.name
     return f"{entity(triple.head)} → {graph.relations.name(triple.relation)} → {entity(triple.tail)}"
+
+
+def title_of(row: Mapping[str, Any]) -> str:
+    """`sentence` for a table's row that holds the three names."""
+    return " → ".join(row[f"{part}_name"] or "…" for part in PARTS)
 
 
 def detail(graph: Graph, entity: int) -> str:

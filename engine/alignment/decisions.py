@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from engine import history
 from engine.alignment.known import NOBODY, Known, pair_keys
 from engine.arrays import Ints, int_rows
 from engine.errors import LacunaError
@@ -13,7 +14,7 @@ from engine.graph.graph import Graph
 
 SAME, DIFFERENT, ALONE, SKIPPED = "same", "different", "no partner", "skipped"
 # How a step came about. Attached seeds came with the graphs.
-REVIEW, AUDIT, BULK, FILE, ATTACHED, UNDO = "review", "audit", "bulk", "file", "attached", "undo"
+REVIEW, AUDIT, BULK, FILE, ATTACHED = "review", "audit", "bulk", "file", "attached"
 
 
 class Decision(NamedTuple):
@@ -26,16 +27,7 @@ class Decision(NamedTuple):
         return Decision(self.verdict, self.right, self.left, self.probability)
 
 
-class Step(NamedTuple):
-    """Decisions that were made together, and are undone together."""
-
-    number: int
-    at: str
-    who: str
-    origin: str
-    source: str  # the aligner that proposed them, or the file that held them
-    undoes: int | None
-    decisions: list[Decision]
+Step = history.Step[Decision]
 
 
 class Held(NamedTuple):
@@ -49,25 +41,17 @@ class Conflict(LacunaError):
         self.earlier = earlier
 
 
-class Standing:
+class Standing(history.History[Decision]):
     """The later decision on a pair wins. An entity that is given a partner is no longer alone."""
 
     def __init__(self, steps: Sequence[Step] = ()) -> None:
-        self.steps, self.undone = steps, {step.undoes for step in steps}
+        super().__init__(steps)
         self.held: dict[tuple[str, str], Held] = {}
         self.skipped: dict[tuple[str, str], int] = {}  # and in which step
         self._pairs_of: dict[tuple[str, str], set[tuple[str, str]]] = defaultdict(set)  # by (left, "") or ("", right)
         for step in self.live_steps:
             for decision in step.decisions:
                 self.take(decision, step)
-
-    @property
-    def version(self) -> int:
-        return self.steps[-1].number if self.steps else 0
-
-    @property
-    def live_steps(self) -> list[Step]:
-        return [step for step in self.steps if step.number not in self.undone]
 
     def take(self, decision: Decision, step: Step) -> None:
         verdict, left, right, _ = decision

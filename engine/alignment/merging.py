@@ -11,6 +11,7 @@ from engine.graph.catalog import Catalog
 from engine.graph.graph import Graph
 from engine.graph.readers.descriptions import merged
 from engine.graph.readers.triples import PARTS
+from engine.graph.writers import entity_table
 from engine.text.words import has_text
 from engine.wording import counted
 
@@ -71,18 +72,8 @@ class Merger:
         return pl.concat([own, self.added_facts().select(own.columns)])
 
     def entities(self) -> pl.DataFrame:
-        """As `lacuna import --entities` reads them. A partner's name becomes an alias."""
-        table = self._entities.table
-        attributes = table.select("id", "attributes").explode("attributes").unnest("attributes").drop_nulls()
-        plain = table.drop("attributes").with_columns(pl.col("aliases", "types").list.join("|"))
-        if attributes.is_empty():
-            return plain
-        key = pl.col("key")
-        attributes = attributes.with_columns(
-            pl.when(key.is_in(plain.columns)).then(key + " (attribute)").otherwise(key)
-        )
-        wide = attributes.group_by("id", "key", maintain_order=True).agg(pl.col("value").str.join("|"))
-        return plain.join(wide.pivot("key", index="id"), on="id", how="left", maintain_order="left")
+        """A partner's name becomes an alias."""
+        return entity_table(self._entities)
 
 
 def _united(own: Catalog, other: Catalog, partners: Ints, other_name: str) -> tuple[Catalog, Ints]:

@@ -9,7 +9,6 @@ from engine.alignment.decisions import Standing
 from engine.alignment.known import Known
 from engine.alignment.relations import agreeing_relations
 from engine.arrays import Floats, Ints, principal_plane
-from engine.graph.search import folded
 
 HISTORY = pl.Schema({
     "step": pl.Int64(), "at": pl.String(), "who": pl.String(), "origin": pl.String(), "source": pl.String(),
@@ -95,11 +94,3 @@ def with_names(pairing: Pairing, table: pl.DataFrame) -> pl.DataFrame:
         pl.col(side).replace(graph.entities.ids, graph.entities.names).alias(f"{side}_name")
         for side, graph in zip(("left", "right"), pairing.graphs, strict=True)
     )
-
-
-def matching_text(table: pl.DataFrame, text: str) -> pl.DataFrame:
-    """The rows that have every word of `text` somewhere."""
-    if not text.strip() or table.is_empty():
-        return table
-    lines = folded(table.select(pl.concat_str(pl.col(pl.String), separator=" ", ignore_nulls=True)).to_series())
-    return table.filter(*(lines.str.contains(word, literal=True) for word in folded(pl.Series([text]))[0].split()))

@@ -12,6 +12,7 @@ from engine.completion.scorer import Scorer
 from engine.graph.facts import both_ways
 from engine.graph.profile import Profile
 
+FITS = ("answer", "triple", "relation", "discovery")
 RELATIONS_SCORED = 12  # when the relation is asked; the others fit the two entities worse
 ENOUGH_ROOM = 0.03  # validation facts rarely pose a query with less, so there the fit overstates the chances
 
@@ -27,6 +28,10 @@ class Logistic:
         return expit(features @ np.asarray(self.weights) + self.intercept + offsets)
 
 
+# A triple stands out from both ends, and its ends lack something. What a model keeps if it was not fitted.
+DISCOVERY_PRIOR = Logistic([0, 0.3, 0.25, 0.3, 0.3] * 2, -0.5)
+
+
 @dataclass(frozen=True)
 class Calibration:
     answer: Logistic  # over `answer_features`
@@ -35,10 +40,12 @@ class Calibration:
     missed: float  # the share of right answers that the best tier lacks
     facts: int  # how many validation facts all this rests on
     labelled_negatives: bool  # whether the false triples were the data's own
+    discovery: Logistic = DISCOVERY_PRIOR  # over `discovery_features`
+    rehearsed: int = 0  # on how many nominees that was fitted
 
     @classmethod
     def from_json(cls, content: dict[str, Any]) -> "Calibration":
-        fits: dict[str, Any] = {name: Logistic(**content[name]) for name in ("answer", "triple", "relation")}
+        fits: dict[str, Any] = {name: Logistic(**content[name]) for name in FITS if name in content}
         return cls(**content | fits)
 
     def best_answers(
@@ -74,6 +81,14 @@ def triple_features(scorer: Scorer, profile: Profile, triples: Ints, of_relation
     room = np.where(is_odd_loop, 1e-5, profile.room(cases))
     each_end = np.stack([scores, shares, np.log(profile.fit(cases)), np.log(room)], axis=1)
     return np.concatenate([each_end[: len(triples)], each_end[len(triples) :]], axis=1)
+
+
+def discovery_features(scorer: Scorer, profile: Profile, triples: Ints) -> Floats:
+    """Each read from both ends: the score, the log of its share, its lead, and the logs of the room and the pull."""
+    scores, shares, _, room = triple_features(scorer, profile, triples).reshape(-1, 2, 4).transpose(2, 0, 1)
+    pulls = profile.pull(both_ways(triples, scorer.facts.relation_count)).reshape(2, -1).T
+    lead = -np.log1p(1e-3 - np.exp(shares))
+    return np.stack([scores, shares, lead, room, np.log(pulls.clip(1e-3, 3))], axis=-1).reshape(-1, 10)
 
 
 def relation_candidates(profile: Profile, head: int, tail: int) -> Ints:

@@ -10,10 +10,9 @@ from engine.completion.models.frequency import Frequency
 from engine.completion.scorer import Weights
 from engine.graph.facts import both_ways, forward_triples
 from engine.graph.graph import Graph
+from engine.graph.health import DEGREE_BANDS, cardinalities, degree_bands
 
 GROUPINGS = ("relation", "cardinality", "degree")
-MANY = 1.5  # answers a query, on average, from which an end of a relation counts as "many"
-DEGREE_BANDS = {0: "0", 1: "1–2", 3: "3–9", 10: "10–29", 30: "30–99", 100: "100+"}
 FEWEST_IN_A_BIN = 5
 CASE = ["head", "relation", "tail", "asked"]
 
@@ -35,8 +34,8 @@ def shared_cases(graph: Graph, ranks: Mapping[str, Ranks]) -> pl.DataFrame:
             rank=own.ranks,
             confidence=own.confidences,
             is_right=own.best_is_true,
-            cardinality=_cardinalities(graph).gather(cases[:, 1] % count),
-            band=np.searchsorted(list(DEGREE_BANDS), graph.train_facts.degrees[cases[:, 0]], "right") - 1,
+            cardinality=cardinalities(graph).gather(cases[:, 1] % count),
+            band=degree_bands(graph.train_facts.degrees[cases[:, 0]]),
         )
         tables.append(table)
     return pl.concat(tables).filter(pl.len().over(CASE) == len(ranks))
@@ -77,9 +76,3 @@ def disagreements(cases: pl.DataFrame, one: str, other: str, most: int) -> pl.Da
     own, others = (cases.filter(model=model).select(*CASE, "rank") for model in (one, other))
     both = own.join(others.rename({"rank": "other_rank"}), on=CASE).filter(pl.col("rank") != pl.col("other_rank"))
     return both.sort((pl.col("rank") / pl.col("other_rank")).log().abs(), *CASE, descending=True).head(most)
-
-
-def _cardinalities(graph: Graph) -> pl.Series:
-    usage = graph.facts.relation_usage()
-    tails, heads = (usage.sum(axis=0) / np.maximum(usage.sign().sum(axis=0), 1) >= MANY).reshape(2, -1)
-    return pl.Series(["one to one", "one to many", "many to one", "many to many"]).gather(2 * heads + tails)

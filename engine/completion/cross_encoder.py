@@ -108,6 +108,9 @@ class CrossEncoder(Scorer):
             )[:, 0]
         return scores[rows], np.zeros(len(triples), np.float32)
 
+    def scouts(self) -> list[Scorer]:
+        return self._shortlister.scouts() if self._shortlister else [self]
+
     def _reranked(self, ranking: Ranking | None, own_tokens: Ints, relations: Ints) -> Ranking:
         candidates: Ints
         if ranking is None:

@@ -10,8 +10,8 @@ ATTEMPTS = 24
 IN_THAT_PLACE, OF_THAT_TYPE, NEARBY = range(3)
 
 
-def plausible_negatives(graph: Graph, triples: Ints, seed: int) -> Ints:
-    """For each triple, one with its head or tail swapped for an entity of the right type. None is a stored fact.
+def corruptions(graph: Graph, triples: Ints, seed: int) -> tuple[Ints, Ints]:
+    """Rows of `triples`, and each with its head or tail swapped for an entity of the right type. None is a stored fact.
 
     A third each take an entity seen in that place of that relation, any of the same type, or one of the same
     type within two steps of the other end. Without those near misses, any city of a country would pass for its capital.
@@ -20,6 +20,7 @@ def plausible_negatives(graph: Graph, triples: Ints, seed: int) -> Ints:
     users, types = facts.relation_usage().T.tocsr(), _types(graph)
     by_type, type_starts = np.argsort(types, kind="stable"), np.concatenate([[0], np.cumsum(np.bincount(types))])
     found, ways = [triples[:0]], rng.integers(3, size=len(triples))
+    open_rows, done_rows = np.arange(len(triples)), []
     for attempt in range(ATTEMPTS):
         rows, ends = np.arange(len(triples)), rng.choice([0, 2], len(triples))
         places, wanted = triples[:, 1] + facts.relation_count * (ends == 2), types[triples[rows, ends]]
@@ -34,8 +35,10 @@ def plausible_negatives(graph: Graph, triples: Ints, seed: int) -> Ints:
         fits = (ways == IN_THAT_PLACE) | (types[swapped[rows, ends]] == wanted)
         done = fits & ~facts.contains(swapped) & (swapped[:, 0] != swapped[:, 2])
         found.append(swapped[done])
+        done_rows.append(open_rows[done])
+        open_rows = open_rows[~done]
         triples, ways = triples[~done], (ways[~done] + (attempt % 8 == 7)) % 3  # a way that keeps failing is given up
-    return np.concatenate(found)
+    return np.concatenate(done_rows), np.concatenate(found)
 
 
 def _types(graph: Graph) -> Ints:

@@ -21,7 +21,7 @@ class Predictor:
     def __init__(self, scorer: Scorer, calibration: Calibration, vocabulary: Vocabulary) -> None:
         self.scorer, self.calibration, self.vocabulary = scorer, calibration, vocabulary
         self.graph, self.facts = scorer.graph, scorer.facts
-        self._profile = Profile(self.facts, self.graph.entities)
+        self.profile = Profile(self.facts, self.graph.entities)
 
     def answer(self, questions: Ints, top: int, with_known: bool = False, of_type: str | None = None) -> pl.DataFrame:
         """The best new answers to triples with one part `ASKED`, after the known ones if those are wanted.
@@ -42,11 +42,15 @@ class Predictor:
         return ((self.vocabulary.to_model(questions) >= 0) | (questions == ASKED)).all(axis=1)
 
     def judge(self, triples: Ints) -> tuple[Floats, Bools]:
-        """Each triple's probability of being true, and whether it is known. NaN where the model cannot say."""
-        known = self.facts.contains(triples)
-        probabilities = np.where(known, 1.0, np.nan)
+        """Each triple's probability of being true, and whether it is known. NaN where the model cannot say.
+
+        A triple that a person has rejected is known to be false.
+        """
+        is_fact = self.facts.contains(triples)
+        known = is_fact | self.graph.rejections.contains(triples)
+        probabilities = np.where(known, is_fact, np.nan)
         open_ = ~known & self.vocabulary.knows(triples)
-        features = triple_features(self.scorer, self._profile, triples[open_])
+        features = triple_features(self.scorer, self.profile, triples[open_])
         probabilities[open_] = self.calibration.triple(features, self.vocabulary.relations[triples[open_, 1]])
         return probabilities, known
 
@@ -94,21 +98,23 @@ class Predictor:
 
     def _new_answers(self, queries: Ints, top: int, allowed: Bools | None) -> tuple[Ints, Ints, Floats, Floats]:
         ranking = self.scorer.rank(queries)
-        best, probabilities = self.calibration.best_answers(ranking, queries, self._profile, top, allowed)
+        ranking.tiers[self.graph.rejections.answers(queries)] = UNKNOWN_TO_MODEL
+        best, probabilities = self.calibration.best_answers(ranking, queries, self.profile, top, allowed)
         listed = np.nonzero(best.tiers < UNKNOWN_TO_MODEL)
         return listed[0], best.entities[listed], probabilities[listed], best.scores[listed]
 
     def _relation_answers(self, questions: Ints, numbers: Ints, top: int, with_known: bool) -> list[pl.DataFrame]:
         tables, shortlists = [], []
         for number in numbers:
-            triples = relation_candidates(self._profile, *questions[number, [0, 2]])
+            triples = relation_candidates(self.profile, *questions[number, [0, 2]])
             known = self.facts.contains(triples)
             if with_known:
                 tables.append(_answer_table(np.full(known.sum(), number), triples[known], np.ones(known.sum()), None))
-            shortlists.append(triples[~known & self.vocabulary.knows(triples)][: max(top, RELATIONS_SCORED)])
+            is_open = ~known & ~self.graph.rejections.contains(triples) & self.vocabulary.knows(triples)
+            shortlists.append(triples[is_open][: max(top, RELATIONS_SCORED)])
         if shortlists:
             triples, owners = np.concatenate(shortlists), np.repeat(numbers, list(map(len, shortlists)))
-            features = triple_features(self.scorer, self._profile, triples, of_relations=True)
+            features = triple_features(self.scorer, self.profile, triples, of_relations=True)
             new = _answer_table(owners, triples, self.calibration.relation(features), features[:, 0])
             tables.append(
                 new.sort("probability", descending=True, maintain_order=True)

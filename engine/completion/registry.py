@@ -15,6 +15,7 @@ class Kind:
     name: str
     scorer_name: str
     summary: str
+    has_vectors: bool = False  # its scorer has `entity_vectors`
 
     @property
     def module_name(self) -> str:
@@ -29,14 +30,14 @@ class Kind:
 KINDS = {
     kind.name: kind
     for kind in (
-        Kind("blend", "Blend", "Weighs rules, embeddings and text together."),
+        Kind("blend", "Blend", "Weighs rules, embeddings and text together.", has_vectors=True),
         Kind("rules", "Rules", "Follows patterns that hold elsewhere in the graph."),
-        Kind("complex", "ComplEx", "Embeds the graph's structure (ComplEx)."),
-        Kind("text", "Text", "Reads names and descriptions."),
+        Kind("complex", "ComplEx", "Embeds the graph's structure (ComplEx).", has_vectors=True),
+        Kind("text", "Text", "Reads names and descriptions.", has_vectors=True),
         Kind("lass", "Lass", "A language model reads each triple, and its parts must add up (LASS)."),
         Kind("kg-bert", "KgBert", "A language model reads each triple and judges it (KG-BERT)."),
         Kind("bert-pke", "BertPke", "KG-BERT on pruned descriptions, with better false examples (BERT-PKE)."),
-        Kind("dkrl", "Dkrl", "Embeds structure and descriptions in one space (DKRL)."),
+        Kind("dkrl", "Dkrl", "Embeds structure and descriptions in one space (DKRL).", has_vectors=True),
         Kind("kgt5", "Kgt5", "Writes out the answer's name (KGT5)."),
         Kind("frequency", "Frequency", "The baseline: a relation's commonest answers."),
     )

@@ -8,7 +8,7 @@ import polars as pl
 from engine.arrays import sample
 from engine.completion.calibration import RELATIONS_SCORED
 from engine.completion.evaluation import PROTOCOL, classification_metrics, rank_facts, tested_facts
-from engine.completion.negatives import plausible_negatives
+from engine.completion.negatives import corruptions
 from engine.completion.predictor import ASKED, Predictor
 from engine.errors import LacunaError
 
@@ -27,7 +27,7 @@ def evaluate(predictor: Predictor, whole: bool = False) -> dict[str, Any]:
     true, false, source = graph.test, graph.test_false, "the data's own"
     if not len(false):
         true = sample(graph.test, MOST_CORRUPTED)
-        false, source = plausible_negatives(graph, true, seed=0), "plausible ones of the right type"
+        false, source = corruptions(graph, true, seed=0)[1], "plausible ones of the right type"
     probabilities, _ = predictor.judge(np.concatenate([true, false]))
     classification = classification_metrics(probabilities, np.arange(len(probabilities)) < len(true))
     facts = graph.test if whole else tested_facts(predictor.scorer, graph.test)

@@ -8,12 +8,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.arrays import Floats, Ints
-from engine.completion.ranking import QueryBatch, Ranking, by_query
+from engine.arrays import Floats, Ints, int_rows
+from engine.completion.ranking import BEST_TIER, QueryBatch, Ranking, by_query, query_batches
 from engine.graph.catalog import Catalog
 from engine.graph.facts import Facts
 from engine.graph.graph import Graph, Triple
 from engine.progress import track
+
+HUNCHES_A_QUERY = 2
+SCOUTED_CELLS, SLOW_SCOUTED_QUERIES = 600_000_000, 100  # what a search of the whole graph may cost
 
 
 @dataclass(frozen=True)
@@ -109,6 +112,26 @@ class Scorer(ABC):
     def newcomer_vector(self, newcomer: Catalog) -> Floats | None:
         """Where an entity that is known only by its text lies among `entity_vectors`."""
         return None
+
+    def scouts(self) -> list["Scorer"]:
+        """The models whose `hunches` this one judges when a whole graph is searched."""
+        return [self]
+
+    @property
+    def affordable_queries(self) -> int:
+        """For `hunches`."""
+        return SLOW_SCOUTED_QUERIES if self.is_slow else SCOUTED_CELLS // self.facts.entity_count
+
+    def hunches(self, queries: Ints, pulls: Floats) -> tuple[Ints, Floats]:
+        """A few new triples for each query, and how promising each is. `pulls` are how many answers each may lack."""
+        triples, strengths = [], []
+        for batch in query_batches(len(queries), self.facts.entity_count, self.is_slow):
+            ranking = self.rank(queries[batch]).leave_out(self.facts, queries[batch])
+            top = ranking.top(HUNCHES_A_QUERY)
+            rows, places = np.nonzero(top.tiers == BEST_TIER)
+            triples.append(np.column_stack([queries[batch][rows], top.entities[rows, places]]))
+            strengths.append(np.exp(top.scores[rows, places] - ranking.log_totals()[rows]) * pulls[batch][rows])
+        return int_rows(np.concatenate(triples), 3), np.concatenate(strengths)
 
     def signals(self, queries: Ints) -> dict[str, Signal]:
         """What this model tells the blend about every entity."""

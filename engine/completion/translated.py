@@ -9,7 +9,7 @@ from engine.completion.ranking import UNKNOWN_TO_MODEL, Ranking
 from engine.completion.scorer import Reason, Scorer, Weights
 from engine.errors import LacunaError
 from engine.graph.catalog import Catalog
-from engine.graph.facts import Facts
+from engine.graph.facts import Facts, forward_triples
 from engine.graph.graph import Graph, Triple
 
 NEWER_THAN_MODEL = "The model was trained before part of this was in the graph. Train it again."
@@ -28,6 +28,11 @@ class Vocabulary:
         self._own_entities = graph.entities.numbers(entities.ids)
         self._own_relations = graph.relations.numbers(relations.ids)
 
+    @property
+    def overlap(self) -> float:
+        """The share of the model's entities that the graph has."""
+        return float(np.mean(self._own_entities >= 0))
+
     def to_model(self, rows: Ints) -> Ints:
         """Queries or triples."""
         tables = (self.entities, self.relations, self.entities)
@@ -35,9 +40,13 @@ class Vocabulary:
             np.stack([table[column] for table, column in zip(tables, rows.T, strict=False)], 1), rows.shape[1]
         )
 
+    def own_triples(self, triples: Ints) -> Ints:
+        """The model's facts in the graph's numbers."""
+        tables = (self._own_entities, self._own_relations, self._own_entities)
+        return int_rows(np.stack([table[column] for table, column in zip(tables, triples.T, strict=True)], 1), 3)
+
     def to_graph(self, triple: Triple) -> Triple:
-        head, tail = self._own_entities[[triple.head, triple.tail]].tolist()
-        return Triple(head, int(self._own_relations[triple.relation]), tail)
+        return Triple(*self.own_triples(int_rows(triple, 3))[0].tolist())
 
     def knows(self, rows: Ints) -> Bools:
         return self.to_model(rows).min(axis=1) >= 0
@@ -83,6 +92,18 @@ class Translated(Scorer):
 
     def relation_standings(self, triples: Ints) -> tuple[Floats, Floats]:
         return self._model.relation_standings(self._vocabulary.to_model(triples))
+
+    def scouts(self) -> list[Scorer]:
+        return [Translated(scout, self._vocabulary, self.graph, self.facts) for scout in self._model.scouts()]
+
+    @property
+    def affordable_queries(self) -> int:
+        return self._model.affordable_queries
+
+    def hunches(self, queries: Ints, pulls: Floats) -> tuple[Ints, Floats]:
+        triples, strengths = self._model.hunches(self._vocabulary.to_model(queries), pulls)
+        own = self._vocabulary.own_triples(forward_triples(triples, self._model.facts.relation_count))
+        return own[own.min(axis=1) >= 0], strengths[own.min(axis=1) >= 0]
 
     def newcomer_vector(self, newcomer: Catalog) -> Floats | None:
         return self._model.newcomer_vector(newcomer)

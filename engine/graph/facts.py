@@ -58,6 +58,13 @@ class Facts(NamedTuple):
     def sources(self) -> Ints:
         return np.repeat(np.arange(self.entity_count, dtype=np.int32), self.degrees)
 
+    @property
+    def triples(self) -> Ints:
+        """Each fact once, in order."""
+        return int_rows(
+            np.column_stack([self.sources, self.relations, self.targets])[self.relations < self.relation_count], 3
+        )
+
     def edges_of(self, entity: int) -> tuple[Ints, Ints]:
         """The relations and the targets of one entity's edges."""
         edges = slice(self.offsets[entity], self.offsets[entity + 1])

@@ -37,6 +37,8 @@ class Graph:
     test: Ints = field(default_factory=no_triples)
     valid_false: Ints = field(default_factory=no_triples)  # triples that the data labels as false
     test_false: Ints = field(default_factory=no_triples)
+    rejected: Ints = field(default_factory=no_triples)  # triples that people have found false; they are not stored
+    changes: Ints = field(default_factory=no_triples)  # the facts that people have added or removed
 
     @property
     def splits(self) -> dict[str, Ints]:
@@ -69,6 +71,10 @@ class Graph:
         return self.index(self.train)
 
     @cached_property
+    def rejections(self) -> Facts:
+        return self.index(self.rejected)
+
+    @cached_property
     def profile(self) -> Profile:
         return Profile(self.facts, self.entities)
 
@@ -90,6 +96,11 @@ class Graph:
             digest.update(name.encode() + triples.astype("<i4").tobytes())
         return digest.hexdigest()[:20]
 
+    @property
+    def revision(self) -> str:
+        """Differs with the verdicts that have changed the facts. Empty if none has."""
+        return hashlib.sha256(self.changes.astype("<i4").tobytes()).hexdigest()[:20] if len(self.changes) else ""
+
     def index(self, *parts: Ints) -> Facts:
         return Facts.of(np.concatenate(parts), len(self.entities), len(self.relations))
 
@@ -106,6 +117,26 @@ class Graph:
         ids = {part: catalog.ids.gather(numbers) for (part, catalog), numbers in parts}
         names = {f"{part}_name": catalog.names.gather(numbers) for (part, catalog), numbers in parts}
         return pl.DataFrame(ids | names)
+
+    def numbered(self, table: pl.DataFrame) -> Ints:
+        """The triples of a table of ids. Those that name what the graph lacks are left out."""
+        catalogs = {"head": self.entities, "relation": self.relations, "tail": self.entities}
+        triples = np.column_stack([catalog.numbers(table[part]) for part, catalog in catalogs.items()])
+        return int_rows(triples[(triples >= 0).all(axis=1)], 3)
+
+    def revised(self, true: Ints, false: Ints) -> "Graph":
+        """After people's verdicts: new facts are training facts. The fingerprint stays, so no model becomes stale."""
+        added, removed = self.index(true[~self.facts.contains(true)]), self.index(false[self.facts.contains(false)])
+        splits = {
+            name: rows[~(self.index(true) if name.endswith("false") else removed).contains(rows)]
+            for name, rows in self.splits.items()
+        }
+        splits["train"] = np.concatenate([splits["train"], added.triples])
+        changes = np.concatenate([added.triples, removed.triples])
+        graph = Graph(self.entities, self.relations, rejected=false, changes=changes, **splits)
+        shared = {name: value for name, value in vars(self).items() if isinstance(value, Finder)}
+        vars(graph).update(shared, fingerprint=self.fingerprint)  # fills cached properties
+        return graph
 
     def with_fraction(self, fraction: float, seed: int) -> "Graph":
         """The graph with only that share of its training facts."""

@@ -6,9 +6,12 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from engine.arrays import Floats, Ints, int_rows, ranges
+from engine.arrays import Floats, Ints, int_rows, ranges, slices
 from engine.graph.catalog import Catalog
 from engine.graph.facts import Facts
+
+LEAST_FIT, MOST_GAPS = 0.03, 1_000_000
+MISSING_SHARE = 0.1  # of the true facts, as `pull` supposes
 
 
 class Profile:
@@ -50,6 +53,28 @@ class Profile:
         known = self.facts.answer_counts(queries)
         for_another = np.where(known, self.more_answers(queries[:, 1], known), 1)
         return np.minimum(for_a_first, for_another).clip(1e-5, 1)
+
+    def pull(self, queries: Ints) -> Floats:
+        """Roughly, how many answers each query lacks, if facts go missing at random."""
+        known, fit = self.facts.answer_counts(queries), self.fit(queries)
+        odds = np.where(known, (known + 1) * self.more_answers(queries[:, 1], known), fit / (1 + MISSING_SHARE - fit))
+        return MISSING_SHARE * odds
+
+    def gaps(self, relation: int | None = None) -> tuple[Ints, Floats]:
+        """The queries that may lack an answer, and their `pull`, the greatest first."""
+        count = self.facts.relation_count
+        relations = np.arange(2 * count) if relation is None else np.array([relation, relation + count])
+        shares = (sparse.diags_array(1 / (self._trait_sizes + 1)) @ self._together[:, relations]).tocsr()
+        usage, found = self._usage[:, relations], []
+        for part in slices(self.facts.entity_count, 1 + 2_000_000 // len(relations)):
+            traits = self.traits[part]
+            is_apt = (traits @ shares).toarray() > LEAST_FIT * traits.sum(axis=1)[:, None]
+            entities, columns = np.nonzero(is_apt | (usage[part].toarray() > 0))
+            queries = int_rows(np.column_stack([entities + part.start, relations[columns]]), 2)
+            found.append((queries, self.pull(queries)))
+        queries, pulls = (np.concatenate(parts) for parts in zip(*found, strict=True))
+        order = np.argsort(-pulls, kind="stable")[:MOST_GAPS]
+        return queries[order], pulls[order]
 
     def more_answers(self, relations: Ints, counts: Ints) -> Floats:
         """Of the relation's users that have at least `counts` answers, the share that have more."""

@@ -98,3 +98,11 @@ class Finder:
     def _told_apart(self, number: int) -> str:
         detail = self._catalog.descriptions[number][:40] or self._catalog.main_types[number]
         return f"{self._catalog.id(number)} ({detail})" if detail else self._catalog.id(number)
+
+
+def matching_text(table: pl.DataFrame, text: str) -> pl.DataFrame:
+    """The rows that have every word of `text` somewhere."""
+    if not text.strip() or table.is_empty():
+        return table
+    lines = folded(table.select(pl.concat_str(pl.col(pl.String), separator=" ", ignore_nulls=True)).to_series())
+    return table.filter(*(lines.str.contains(word, literal=True) for word in folded(pl.Series([text]))[0].split()))

@@ -16,6 +16,11 @@ def hold_out(triples: Ints, with_test: bool = True) -> tuple[Ints, Ints, Ints]:
     A test fact leaves together with its mirror image, which would give it away. Half of the mirrored
     validation facts leave theirs behind, so that models still learn to use one.
     """
+    valid, test = _held_out(triples, with_test)
+    return triples[~valid & ~test], triples[valid], triples[test]
+
+
+def _held_out(triples: Ints, with_test: bool) -> tuple[Bools, Bools]:
     groups = _mirror_groups(triples)
     order = np.random.default_rng(0).permutation(len(triples))[groups]
     spare = np.flatnonzero(~_needed_in_training(triples, order))
@@ -23,21 +28,36 @@ def hold_out(triples: Ints, with_test: bool = True) -> tuple[Ints, Ints, Ints]:
     share = 0.1 if len(triples) < 50_000 else 0.05
     size = min(int(share * len(triples)), MOST_HELD_OUT, len(spare) // 3)
     if size < FEWEST_HELD_OUT:
-        return triples, triples[:0], triples[:0]
+        size = 0
     test = np.isin(groups, groups[spare[: size if with_test else 0]])
     valid = np.isin(groups, groups[spare[size : 2 * size]]) & ~test
     valid &= (order % 2 == 0) | (groups == np.arange(len(triples)))
+    return valid, test
+
+
+def hold_out_more(triples: Ints, in_train: Bools, in_valid: Bools, in_test: Bools) -> tuple[Ints, Ints, Ints]:
+    """Facts stay in their splits, and the new ones are split. A test fact that a new one gives away is for training."""
+    is_new = ~(in_train | in_valid | in_test)
+    valid, test = in_valid & ~in_train, in_test & ~in_train & ~in_valid
+    if is_new.any():
+        valid[is_new], test[is_new] = _held_out(triples[is_new], with_test=True)
+        groups = _mirror_groups(triples)
+        test &= ~(np.isin(groups, groups[is_new]) & np.isin(groups, groups[~test]))
     return triples[~valid & ~test], triples[valid], triples[test]
 
 
-def _mirror_groups(triples: Ints) -> Ints:
-    """For each fact, the first among itself and its reverses under a symmetric or inverse relation."""
+def mirror_pairs(triples: Ints) -> pl.DataFrame:
+    """Each fact beside each of its reverses under a symmetric or inverse relation, whose columns end in `_right`."""
     facts = pl.DataFrame(triples, schema=["head", "relation", "tail"], orient="row").with_row_index()
     facts = facts.with_columns(size=pl.len().over("relation"))
-    mirrors = facts.join(facts, left_on=["head", "tail"], right_on=["tail", "head"]).filter(
+    return facts.join(facts, left_on=["head", "tail"], right_on=["tail", "head"]).filter(
         pl.len().over("relation", "relation_right") >= MIRRORED_SHARE * pl.max_horizontal("size", "size_right")
     )
-    first = mirrors.select(
+
+
+def _mirror_groups(triples: Ints) -> Ints:
+    """For each fact, the first among itself and its mirror images."""
+    first = mirror_pairs(triples).select(
         "index",
         pl.col("index")
         .min()

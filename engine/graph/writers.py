@@ -7,8 +7,21 @@ from typing import IO
 import polars as pl
 
 from engine.errors import LacunaError
+from engine.graph.catalog import Catalog
 
 EXCEL_MOST_ROWS = 1_048_575
+
+
+def entity_table(entities: Catalog) -> pl.DataFrame:
+    """As `lacuna import --entities` reads it."""
+    attributes = entities.table.select("id", "attributes").explode("attributes").unnest("attributes").drop_nulls()
+    plain = entities.table.drop("attributes").with_columns(pl.col("aliases", "types").list.join("|"))
+    if attributes.is_empty():
+        return plain
+    key = pl.col("key")
+    attributes = attributes.with_columns(pl.when(key.is_in(plain.columns)).then(key + " (attribute)").otherwise(key))
+    wide = attributes.group_by("id", "key", maintain_order=True).agg(pl.col("value").str.join("|"))
+    return plain.join(wide.pivot("key", index="id"), on="id", how="left", maintain_order="left")
 
 
 def as_tsv(table: pl.DataFrame, with_header: bool = True) -> bytes:

@@ -1,7 +1,5 @@
 """Text to vectors, by a frozen pretrained encoder. torch is imported only when there is text to read."""
 
-import hashlib
-import json
 import os
 from collections.abc import Sequence
 from functools import lru_cache
@@ -15,7 +13,7 @@ from engine.errors import LacunaError
 from engine.graph.catalog import Catalog
 from engine.progress import announce, track
 from engine.text.words import is_english
-from engine.workspace.files import write_file
+from engine.workspace.files import digest_of, write_file
 
 if TYPE_CHECKING:
     from engine.device import Device
@@ -84,8 +82,7 @@ def _frozen_encoder(name: str, device: "Device") -> tuple[Any, Any]:
 
 def encode_once(texts: Sequence[str], name: str, max_tokens: int, cache: Path) -> Floats:
     """`encode` in half precision, kept in `cache` for the next time."""
-    key = hashlib.sha256(json.dumps([name, max_tokens, texts]).encode()).hexdigest()[:20]
-    path = cache / f"texts-{key}.npy"
+    path = cache / f"texts-{digest_of([name, max_tokens, texts])}.npy"
     if not path.exists():
         vectors = encode(texts, name, max_tokens).astype(np.float16)
         write_file(path, lambda file: np.save(file, vectors))

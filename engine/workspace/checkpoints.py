@@ -12,14 +12,15 @@ from safetensors.numpy import load_file, save_file
 
 from engine.completion.calibration import Calibration
 from engine.completion.evaluation import Ranks
-from engine.completion.registry import kind_called
+from engine.completion.registry import KINDS
 from engine.completion.scorer import Weights
 from engine.completion.translated import Vocabulary
+from engine.errors import LacunaError
 from engine.graph.catalog import Catalog
 from engine.graph.graph import Graph
 from engine.workspace.files import MANIFEST, new_folder, read_manifest, reading, write_json
 
-FORMAT, VERSION = "Lacuna checkpoint", 1
+FORMAT, VERSION = "Lacuna checkpoint", 2
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,8 @@ class Manifest:
     parents: dict[str, str] = field(default_factory=dict)  # each one's kind, and its folder beside this one
     waiting: list[str] = field(default_factory=list)  # what was left out for want of a download
     metrics: dict[str, Any] = field(default_factory=dict)
+    revision: str = ""  # that of the graph: which verdicts on its facts the model has learned
+    warm_from: list[str] = field(default_factory=list)  # the fingerprints of earlier graphs that the weights have seen
 
     @property
     def fraction(self) -> float:
@@ -52,7 +55,12 @@ class Checkpoint:
     def open(cls, folder: Path) -> "Checkpoint":
         with reading(folder):
             manifest = Manifest(**read_manifest(folder, FORMAT, VERSION))
-        kind_called(manifest.kind)
+            if manifest.kind not in KINDS:
+                raise LacunaError(
+                    f"{folder} is a “{manifest.kind}” model, which this Lacuna lacks. Upgrade to open it."
+                )
+            if any(Path(name).name != name or name in ("..", folder.name) for name in manifest.parents.values()):
+                raise ValueError("its parents are not beside it")
         return cls(folder, manifest)
 
     @classmethod
@@ -77,12 +85,13 @@ class Checkpoint:
     @property
     def size(self) -> int:
         """In bytes, the parents' included."""
-        own = sum(file.stat().st_size for file in self.folder.iterdir())
-        return own + sum(
-            Checkpoint.open(path).size
-            for path in map(self.folder.with_name, self.manifest.parents.values())
-            if path.exists()
-        )
+        return sum(file.stat().st_size for checkpoint in self.family() for file in checkpoint.folder.iterdir())
+
+    def family(self) -> list["Checkpoint"]:
+        """Itself, and every ancestor that is still there."""
+        parents = (self.folder.with_name(name) for name in self.manifest.parents.values())
+        ancestors = [own for path in parents if path.exists() for own in Checkpoint.open(path).family()]
+        return list({checkpoint.folder: checkpoint for checkpoint in (self, *ancestors)}.values())
 
     def is_stale(self, graph: Graph) -> bool:
         return self.manifest.fingerprint != graph.fingerprint
@@ -90,6 +99,8 @@ class Checkpoint:
     def summary(self) -> str:
         manifest = self.manifest
         lines = [f"Trained {manifest.kind} on {manifest.graph} in {manifest.seconds:.0f} s: {self.folder}"]
+        if any(checkpoint.manifest.warm_from for checkpoint in self.family()):
+            lines.append("It started warm, from a model of the graph as it was before.")
         if test := manifest.metrics.get("test"):
             lines.append(f"Test MRR {test['mrr']:.3f}, Hits@1 {test['hits@1']:.3f}, Hits@10 {test['hits@10']:.3f}")
         return "\n".join(lines + [f"Trained without the text model. {reason}" for reason in manifest.waiting])

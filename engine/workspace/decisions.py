@@ -1,120 +1,73 @@
-"""The decision log: append-only rows in SQLite, keyed by ids, so that they survive a new import."""
+"""The log as seen from two graphs, for pairs, and from one, for facts."""
 
-import getpass
-import json
-import sqlite3
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
-from datetime import UTC, datetime
+from collections.abc import Sequence
+from typing import Any
 
-from engine.alignment.decisions import UNDO, Decision, Standing, Step
+from engine.alignment.decisions import Decision, Standing
+from engine.discovery.verdicts import Verdict, Verdicts
 from engine.errors import LacunaError
-from engine.workspace.files import check_version
-from engine.workspace.workspace import Workspace
-
-VERSION = 1
-TABLES = (
-    "steps (number INTEGER PRIMARY KEY, topic TEXT, at TEXT, who TEXT, origin TEXT, source TEXT, undoes INTEGER)",
-    "decisions (step INTEGER REFERENCES steps, verdict TEXT, first TEXT, second TEXT, probability REAL)",
-    "test_pairs (topic TEXT, first TEXT, second TEXT)",
-)
-WAIT_SECONDS = 30  # for another writer
+from engine.workspace.home import Home
+from engine.workspace.log import Log, connected, topics
 
 
-class DecisionLog:
+class DecisionLog(Log[Decision, Standing]):
     """The decisions about two graphs. Named the other way round, they are the same log with the sides swapped."""
 
-    def __init__(self, workspace: Workspace, left: str, right: str) -> None:
+    table = "decisions"
+
+    def __init__(self, home: Home, left: str, right: str) -> None:
         if left == right:
             raise LacunaError("A graph cannot be aligned with itself. Choose two different graphs.")
-        self._workspace, self._is_flipped = workspace, left > right
-        self._topic = json.dumps(sorted((left, right)))
-        self._last = Standing()
+        super().__init__(home, (left, right), Standing)
+        self._is_flipped = left > right
 
-    def standing(self) -> Standing:
-        with _connected(self._workspace) as database:
-            return self._standing(database)
+    def _decision(self, row: Sequence[Any]) -> Decision:
+        return self._row(Decision(*row))
 
-    def record(
-        self, choose: Callable[[Standing], Sequence[Decision]], origin: str, source: str = "", who: str = ""
-    ) -> int | None:
-        """Append as one step what `choose` makes of what stands, with other writers held off meanwhile.
-
-        Returns the step's number once it is on disk, or None if nothing was chosen.
-        """
-        with _connected(self._workspace, to_write=True) as database:
-            if not (decisions := choose(self._standing(database))):
-                return None
-            number = self._add_step(database, who, origin, source)
-            rows = ((number, *(d.flipped() if self._is_flipped else d)) for d in decisions)
-            database.executemany("INSERT INTO decisions VALUES (?, ?, ?, ?, ?)", rows)
-            return number
-
-    def undo(self, number: int, who: str = "") -> None:
-        """A step that is undone already stays so."""
-        with _connected(self._workspace, to_write=True) as database:
-            if any(step.number == number and step.decisions for step in self._standing(database).live_steps):
-                self._add_step(database, who, UNDO, undoes=number)
+    def _row(self, decision: Decision) -> Decision:
+        return decision.flipped() if self._is_flipped else decision
 
     def test_pairs(self) -> list[tuple[str, str]]:
         """Pairs that came with the graphs to measure aligners by. No aligner is shown them."""
-        with _connected(self._workspace) as database:
+        with connected(self._home) as database:
             rows = database.execute("SELECT first, second FROM test_pairs WHERE topic = ?", [self._topic])
             return [row[::-1] if self._is_flipped else row for row in rows]
 
     def set_test_pairs(self, pairs: Sequence[tuple[str, ...]]) -> None:
-        with _connected(self._workspace, to_write=True) as database:
+        with connected(self._home, to_write=True) as database:
             database.execute("DELETE FROM test_pairs WHERE topic = ?", [self._topic])
             rows = ((self._topic, *(pair[::-1] if self._is_flipped else pair)) for pair in pairs)
             database.executemany("INSERT INTO test_pairs VALUES (?, ?, ?)", rows)
 
-    def _add_step(
-        self, database: sqlite3.Connection, who: str, origin: str, source: str = "", undoes: int | None = None
-    ) -> int:
-        at = datetime.now(UTC).isoformat(timespec="seconds")
-        row = self._topic, at, who or getpass.getuser(), origin, source, undoes
-        return database.execute("INSERT INTO steps VALUES (NULL, ?, ?, ?, ?, ?, ?)", row).lastrowid or 0
 
-    def _standing(self, database: sqlite3.Connection) -> Standing:
-        """Only the steps since the last look are read."""
-        last, new = self._last, []
-        query = "SELECT number, at, who, origin, source, undoes FROM steps WHERE topic = ? AND number > ? ORDER BY 1"
-        for row in database.execute(query, [self._topic, last.version]).fetchall():
-            rows = database.execute("SELECT * FROM decisions WHERE step = ? ORDER BY rowid", row[:1])
-            decisions = [Decision(*values[1:]) for values in rows]
-            new.append(Step._make([*row, [d.flipped() for d in decisions] if self._is_flipped else decisions]))
-        if new:
-            self._last = last = Standing([*last.steps, *new])
-        return last
+class FactLog(Log[Verdict, Verdicts]):
+    """What people have said of one graph's facts, stored or proposed."""
+
+    table = "facts"
+
+    def __init__(self, home: Home, name: str) -> None:
+        super().__init__(home, (name,), Verdicts)
+
+    def _decision(self, row: Sequence[Any]) -> Verdict:
+        return Verdict(*row)
+
+    def _row(self, decision: Verdict) -> Verdict:
+        return decision
+
+    def decide(self, verdicts: Sequence[Verdict], listing: str, model: str, who: str = "") -> int | None:
+        """One step. It never overwrites another verdict: that has to be undone first."""
+
+        def choose(standing: Verdicts) -> list[Verdict]:
+            for verdict in (verdict for verdict in verdicts if verdict.ids in standing.held):
+                earlier, step = standing.held[verdict.ids]
+                if earlier.truth != verdict.truth:
+                    raise LacunaError(f"{step.who} has decided that this is {earlier.truth}. Undo that first.")
+            return [verdict for verdict in verdicts if verdict.ids not in standing.held]
+
+        return self.record(choose, listing, model, who)
 
 
-def partners_of(workspace: Workspace, name: str) -> list[str]:
+def partners_of(home: Home, name: str) -> list[str]:
     """The graphs that this one has decisions with, the latest first."""
-    with _connected(workspace) as database:
-        rows = database.execute("SELECT topic FROM steps GROUP BY topic ORDER BY MAX(number) DESC")
-        pairs = [json.loads(topic) for (topic,) in rows]
-    return [pair[pair[0] == name] for pair in pairs if name in pair]
-
-
-@contextmanager
-def _connected(workspace: Workspace, to_write: bool = False) -> Iterator[sqlite3.Connection]:
-    """One transaction. Reading a workspace that has no log yet creates none."""
-    path = (workspace.writable("decisions") if to_write else workspace.home / "decisions") / "log.sqlite"
-    try:
-        with closing(sqlite3.connect(path if to_write or path.exists() else ":memory:", WAIT_SECONDS)) as database:
-            database.execute("BEGIN IMMEDIATE" if to_write else "BEGIN")
-            version = database.execute("PRAGMA user_version").fetchone()[0]
-            check_version(path, version, VERSION)
-            if not version:
-                _create(database, "main" if to_write else "temp")
-            yield database
-            database.commit()
-    except sqlite3.Error as error:
-        raise LacunaError(f"The decisions in {path} cannot be used: {error}. Check the file and the disk.") from error
-
-
-def _create(database: sqlite3.Connection, schema: str) -> None:
-    for table in TABLES:
-        database.execute(f"CREATE TABLE {schema}.{table}")
-    database.execute(f"CREATE INDEX {schema}.by_step ON decisions (step)")
-    database.execute(f"PRAGMA {schema}.user_version = {VERSION}")
+    with connected(home) as database:
+        return [pair[pair[0] == name] for pair in topics(database) if name in pair and len(pair) == 2]

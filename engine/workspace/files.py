@@ -1,17 +1,20 @@
 """Writing so that a reader, or a crash, never meets half a file or half a folder."""
 
+import hashlib
 import json
 import os
 import shutil
+import time
 import uuid
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
 from engine.errors import LacunaError
 
 MANIFEST = "manifest.json"
+ABANDONED_SECONDS = 24 * 3600
 
 
 def write_file(path: Path, write: Callable[[IO[bytes]], object]) -> None:
@@ -31,16 +34,41 @@ def write_json(path: Path, content: Mapping[str, Any]) -> None:
 @contextmanager
 def new_folder(path: Path) -> Iterator[Path]:
     """A hidden folder to fill, which becomes `path` once all of it is on disk."""
-    aside = _aside(path)
-    aside.mkdir()
+    with workbench(path.parent) as aside:
+        yield aside
+        sync(aside)
+        aside.rename(path)
+
+
+@contextmanager
+def workbench(parent: Path) -> Iterator[Path]:
+    """A hidden folder that is removed afterwards. So is any that a killed process left there over a day ago."""
+    for old in parent.glob(".workbench.*"):
+        with suppress(FileNotFoundError):
+            if time.time() - old.stat().st_mtime > ABANDONED_SECONDS:
+                shutil.rmtree(old, ignore_errors=True)
+    (aside := _aside(parent / "workbench")).mkdir()
     try:
         yield aside
-        for child in aside.iterdir():
-            with child.open("rb+") as file:
-                os.fsync(file.fileno())
-        aside.rename(path)
     finally:
         shutil.rmtree(aside, ignore_errors=True)
+
+
+def sync(folder: Path) -> None:
+    for child in folder.iterdir():
+        with child.open("rb+") as file:
+            os.fsync(file.fileno())
+
+
+def remove_folder(path: Path) -> None:
+    """It vanishes at once, so that nobody finds half of it."""
+    with workbench(path.parent) as aside, suppress(FileNotFoundError):
+        path.rename(aside / path.name)
+
+
+def digest_of(content: object) -> str:
+    """A short name for anything that JSON holds."""
+    return hashlib.sha256(json.dumps(content).encode()).hexdigest()[:20]
 
 
 def format_of(folder: Path) -> str:

@@ -1,118 +1,180 @@
-"""Training as a detached process with its progress on disk, one job at a time."""
+"""Trainings as detached processes that wait their turn, with their state on disk.
+
+A job's folder holds `job.json`, which its supervisor writes, and what its worker reports: see `supervisor`.
+"""
 
 import json
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+import uuid
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from engine.errors import LacunaError
-from engine.progress import Step, reported_to
-from engine.workspace.files import write_json
-from engine.workspace.workspace import Workspace
+from engine.progress import Measure, Step, measured_for, reported_to
+from engine.workspace.files import remove_folder, write_json
+from engine.workspace.home import Home
 
-VERSION = 1
-STARTUP_SECONDS = 30  # how long a new process may take to pick up its lock
+VERSION = 2
+STARTUP_SECONDS = 30  # how long a new supervisor may take to pick up its lock
 REPORT_SECONDS = 0.25
-FIRST_STEP = Step("Starting", 0, 1, None)
+ENDED_JOBS_KEPT = 20
+STARTING, WAITING, RUNNING, DONE, FAILED, CANCELLED = "starting", "waiting", "running", "done", "failed", "cancelled"
+VANISHED = "Its process was stopped from outside, perhaps by a restart of the computer."
+
+
+class Cancelled(KeyboardInterrupt):
+    """Raised in the worker, between two steps."""
 
 
 @dataclass(frozen=True)
 class Job:
-    graph: str
+    folder: Path
+    graphs: Sequence[str]  # one, or an aligner's two
     kind: str
-    state: str  # starting, running, done or failed
-    started: float
-    step: Step = FIRST_STEP
+    preset: str
+    state: str
+    queued: float
     error: str = ""
+
+    @classmethod
+    def load(cls, folder: Path) -> "Job | None":
+        try:
+            content = json.loads((folder / "job.json").read_bytes())
+        except (FileNotFoundError, ValueError):
+            return None
+        return cls(folder, **content) if content.pop("version") == VERSION else None
+
+    def save(self, state: str, error: str = "") -> "Job":
+        job = replace(self, state=state, error=error)
+        write_json(
+            self.folder / "job.json", {"version": VERSION} | {k: v for k, v in asdict(job).items() if k != "folder"}
+        )
+        return job
 
     @property
     def is_active(self) -> bool:
-        return self.state in ("starting", "running")
+        return self.state in (STARTING, WAITING, RUNNING)
+
+    @property
+    def is_cancelled(self) -> bool:
+        """It may not have stopped yet."""
+        return (self.folder / "cancel").exists()
+
+    @property
+    def step(self) -> Step:
+        with suppress(FileNotFoundError):
+            if self.state == RUNNING:
+                return Step(**json.loads((self.folder / "step.json").read_bytes()))
+        return Step("Waiting for its turn" if self.state == WAITING else "Starting", 0, 1, None)
+
+    def measures(self) -> list[Measure]:
+        """A last line that is still being written is left out."""
+        with suppress(FileNotFoundError):
+            return [Measure(*json.loads(line)) for line in (self.folder / "curves.jsonl").read_text().split("\n")[:-1]]
+        return []
+
+    def log(self) -> str:
+        with suppress(FileNotFoundError):
+            return (self.folder / "log").read_bytes()[-4000:].decode(errors="replace").strip()
+        return ""
 
 
-def subject_of(*graphs: str) -> str:
-    """What a job is about: its graph, or an aligner's two."""
-    return " and ".join(graphs)
+def start_job(home: Home, graphs: Sequence[str], kind: str, preset: str) -> Job:
+    """The same training is never in the queue twice."""
+    with queue_lock(home):
+        jobs = all_jobs(home)
+        same = [job for job in jobs if (list(job.graphs), job.kind, job.preset) == (list(graphs), kind, preset)]
+        if active := [job for job in same if job.is_active]:
+            return active[0]
+        for job in [job for job in jobs if not job.is_active][:-ENDED_JOBS_KEPT] + [j for j in same if j.state != DONE]:
+            forget(home, job)
+        return _launched(Job(home.writable("jobs") / uuid.uuid4().hex[:12], list(graphs), kind, preset, STARTING, 0))
 
 
-def start_job(workspace: Workspace, graph: str, kind: str, preset: str, right: str = "") -> None:
-    graphs = [graph, right] if right else [graph]
-    folder = workspace.writable("jobs")
-    with FileLock(folder / "start.lock"):
-        if (job := latest_job(workspace)) and job.is_active:
-            raise LacunaError(f"{job.kind} is being trained on “{job.graph}”. Wait for it to finish.")
-        _save(folder, Job(subject_of(*graphs), kind, "starting", time.time()))
-        # -P keeps the current folder, which may hold the user's own train.py, off the path.
-        command = [sys.executable, "-P", "-m", "train", kind, *graphs, "--preset", preset]
-        with (folder / "latest.log").open("wb") as log:
-            subprocess.Popen(
-                [*command, "--job", str(workspace.home)],
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
-                start_new_session=True,
-            )
+def resume(home: Home, job: Job) -> None:
+    """At the end of the queue. Training itself finds where it left off."""
+    with queue_lock(home):
+        if any(other.folder == job.folder and not other.is_active for other in all_jobs(home)):
+            for name in ("cancel", "step.json"):
+                (job.folder / name).unlink(missing_ok=True)
+            _launched(job)
 
 
-def latest_job(workspace: Workspace) -> Job | None:
-    """A job whose process has gone without a word counts as failed."""
-    folder = workspace.home / "jobs"
-    job = _load(folder)
-    if job is None or not job.is_active:
-        return job
-    if (job.state == "starting" and time.time() - job.started < STARTUP_SECONDS) or _is_held(folder / "run.lock"):
-        return job
-    job = _load(folder) or job  # it may have finished just now
-    return (
-        replace(job, state="failed", error=f"The process was stopped. See {folder / 'latest.log'}.")
-        if job.is_active
-        else job
-    )
+def cancel(home: Home, job: Job) -> None:
+    with suppress(FileNotFoundError):
+        (home.writable("jobs") / job.folder.name / "cancel").touch()
+
+
+def forget(home: Home, job: Job) -> None:
+    if not job.is_active:
+        remove_folder(home.writable("jobs") / job.folder.name)
+
+
+def all_jobs(home: Home) -> list[Job]:
+    """In the order of the queue."""
+    jobs = (_checked(job) for folder in home.home.glob("jobs/[!.]*/") if (job := Job.load(folder)))
+    return sorted(jobs, key=lambda job: job.queued)
+
+
+def jobs_of(home: Home, *graphs: str) -> list[Job]:
+    """The active ones in their order, and then the ended ones from the latest."""
+    own = [job for job in all_jobs(home) if tuple(job.graphs) == graphs]
+    return sorted(own, key=lambda job: (not job.is_active, job.queued if job.is_active else -job.queued))
+
+
+def queue_lock(home: Home) -> FileLock:
+    return FileLock(home.writable("jobs") / "queue.lock")
 
 
 @contextmanager
-def running_as_job(workspace: Workspace, graph: str, kind: str) -> Iterator[None]:
-    """In the job's own process: record the progress and the outcome of the work inside."""
-    folder, job = workspace.writable("jobs"), Job(graph, kind, "running", time.time())
+def working_on(folder: Path) -> Iterator[None]:
+    """In the worker: report the progress of what is inside, and stop it when the job is cancelled."""
     reported = 0.0
 
-    def record(step: Step) -> None:
+    def report(step: Step) -> None:
         nonlocal reported
         if step.done == 0 or time.monotonic() - reported > REPORT_SECONDS:
             reported = time.monotonic()
-            _save(folder, replace(job, step=step))
+            write_json(folder / "step.json", asdict(step))
+            if (folder / "cancel").exists():
+                raise Cancelled
 
-    with FileLock(folder / "run.lock"), reported_to(record):
-        _save(folder, job)
-        try:
-            yield
-        except Exception as error:
-            _save(folder, replace(job, state="failed", error=str(error) or type(error).__name__))
-            raise
-        _save(folder, replace(job, state="done"))
+    with (
+        FileLock(folder / "worker.lock"),
+        (folder / "curves.jsonl").open("a", buffering=1) as curves,
+        reported_to(report),
+        measured_for(lambda measure: print(json.dumps(measure), file=curves)),
+    ):
+        yield
+
+
+def _launched(job: Job) -> Job:
+    job = replace(job, queued=time.time()).save(STARTING)
+    with (job.folder / "log").open("wb") as log:
+        # -P keeps the current folder, which may hold the user's own train.py, off the path.
+        command = [sys.executable, "-P", "-m", "engine.workspace.supervisor", str(job.folder)]
+        subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True)
+    return job
+
+
+def _checked(job: Job) -> Job:
+    """A job whose processes have gone without a word counts as failed."""
+    is_young = job.state == STARTING and time.time() - job.queued < STARTUP_SECONDS
+    if not job.is_active or is_young or any(_is_held(job.folder / f"{name}.lock") for name in ("supervisor", "worker")):
+        return job
+    latest = Job.load(job.folder) or job  # it may have ended just now
+    return replace(job, state=FAILED, error=VANISHED) if latest == job else _checked(latest)
 
 
 def _is_held(lock: Path) -> bool:
+    """A second try lets another visitor's look pass."""
     try:
-        with FileLock(lock, timeout=0.05):  # long enough for another visitor's look to pass
+        with FileLock(lock, timeout=0.01, poll_interval=0.005):
             return False
     except Timeout:
         return True
-
-
-def _save(folder: Path, job: Job) -> None:
-    write_json(folder / "latest.json", {"version": VERSION, **asdict(job)})
-
-
-def _load(folder: Path) -> Job | None:
-    try:
-        content = json.loads((folder / "latest.json").read_bytes())
-    except (FileNotFoundError, ValueError):
-        return None
-    return Job(**content | {"step": Step(**content["step"])}) if content.pop("version") == VERSION else None

@@ -1,23 +1,25 @@
 """The folder that holds a user's graphs, checkpoints and jobs."""
 
-import os
 import re
 import uuid
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TypeVar
 
-import platformdirs
+from filelock import FileLock
 
 from engine.completion.predictor import Predictor
 from engine.completion.registry import KINDS, kind_called
 from engine.errors import LacunaError
 from engine.graph.graph import Graph
 from engine.workspace.checkpoints import Checkpoint
+from engine.workspace.decisions import FactLog
 from engine.workspace.files import format_of
 from engine.workspace.graphs import open_graph, stored_fingerprint, write_graph
+from engine.workspace.home import Home
 from engine.workspace.loading import load_predictor
 
 BUNDLED_CHECKPOINTS = Path(__file__).parents[2] / "checkpoints"
@@ -27,40 +29,52 @@ ALIGNER_FORMAT = "Lacuna aligner"
 Opened = TypeVar("Opened")
 
 
-class Workspace:
-    def __init__(self, home: Path | str | None = None, read_only: bool = False) -> None:
-        home = home or os.environ.get("LACUNA_HOME") or platformdirs.user_data_dir("lacuna", appauthor=False)
-        self.home, self.read_only = Path(home).expanduser().absolute(), read_only
+@dataclass(frozen=True)
+class Edition:
+    """A graph at one moment: a stored version, and the verdicts on its facts up to a step of the log."""
 
-    def writable(self, part: str) -> Path:
-        """Every write asks here for its folder."""
-        if self.read_only:
-            raise LacunaError("Lacuna was started read-only. Start it without --read-only to change anything.")
-        (self.home / part).mkdir(parents=True, exist_ok=True)
-        return self.home / part
+    name: str
+    folder: Path
+    fingerprint: str
+    verdicts: int
 
+
+class Workspace(Home):
     def graph_names(self) -> list[str]:
         return sorted({version.parent.name for version in self.home.glob("graphs/*/[0-9]*")})
 
-    def graph_folder(self, name: str) -> Path:
-        """The graph's newest version. Each import adds one, and earlier ones are left as they are."""
+    def versions(self, name: str) -> list[Path]:
+        """Each import adds one, and earlier ones are left as they are."""
         if name not in (names := self.graph_names()):
             choices = f"Choose from {', '.join(names)}, or import" if names else "Import"
             raise LacunaError(f"There is no graph called “{name}”. {choices} it with `lacuna import`.")
-        return max((self.home / "graphs" / name).glob("[0-9]*"))
+        return sorted((self.home / "graphs" / name).glob("[0-9]*"))
 
-    def graph(self, name: str) -> Graph:
+    def graph_folder(self, name: str) -> Path:
+        return self.versions(name)[-1]
+
+    def edition(self, name: str) -> Edition:
+        folder = self.graph_folder(name)
+        return Edition(name, folder, stored_fingerprint(folder), FactLog(self, name).standing().version)
+
+    def stored_graph(self, name: str) -> Graph:
+        """As it was imported."""
         return open_graph(self.graph_folder(name))
 
-    def save_graph(self, name: str, graph: Graph) -> Path | None:
-        """Returns the folder of the version that this one supersedes, if any."""
+    def graph(self, name: str) -> Graph:
+        """With the facts that people have accepted, and without those that they have found wrong."""
+        return FactLog(self, name).standing().applied_to(self.stored_graph(name))
+
+    def save_graph(self, name: str, graph: Graph) -> None:
         check_graph_name(name)
         earlier = self.graph_folder(name) if name in self.graph_names() else None
         with suppress(LacunaError):  # a damaged version is simply superseded
             if earlier and open_graph(earlier).fingerprint == graph.fingerprint:
-                return None
+                return
         write_graph(graph, self.writable("graphs") / name / f"{int(earlier.name[:5]) + 1 if earlier else 1:05}")
-        return earlier
+
+    def changing_graphs(self) -> FileLock:
+        return FileLock(self.writable("graphs") / ".lock")
 
     def checkpoints(self, name: str) -> list[Checkpoint]:
         """The graph's models: current before stale, then the best kind, then the newest.
@@ -83,7 +97,7 @@ class Workspace:
             newest.setdefault(checkpoint.manifest.kind, checkpoint)
         return newest
 
-    def unreadable_checkpoints(self) -> list[str]:
+    def unreadable_checkpoints(self) -> dict[Path, str]:
         return self.opened(Checkpoint.open)[1]
 
     def checkpoint(self, name: str, kind: str | None = None) -> Checkpoint:
@@ -100,16 +114,16 @@ class Workspace:
     def predictor(self, name: str, kind: str | None = None, train_only: bool = False) -> Predictor:
         return load_predictor(self.checkpoint(name, kind), self.graph(name), train_only)
 
-    def opened(self, open_: Callable[[Path], Opened], aligners: bool = False) -> tuple[list[Opened], list[str]]:
+    def opened(self, open_: Callable[[Path], Opened], aligners: bool = False) -> tuple[list[Opened], dict[Path, str]]:
         """The checkpoints of completion models, or else of aligners, and why any could not be opened."""
-        checkpoints, problems = [], []
+        checkpoints, problems = [], {}
         for root in (self.home / "checkpoints", BUNDLED_CHECKPOINTS):
             for folder in sorted(root.glob("[!.]*/")):
                 try:
                     if (format_of(folder) == ALIGNER_FORMAT) == aligners:
                         checkpoints.append(open_(folder))
                 except LacunaError as error:
-                    problems.append(str(error))
+                    problems[folder] = str(error)
         return checkpoints, problems
 
 

@@ -154,3 +154,24 @@ def test_two_graphs_are_aligned_given_seeds_and_merged(run, tmp_path):
     assert "Trained mtranse" in run("mtranse a b --most-steps 2", command=train_command.main)[1]
     run("merge a b --entities e.csv --out f.csv")
     assert re.search("(29[6-9]|300) entities, 4 relations", run("import both f.csv --entities e.csv")[1])
+
+
+def test_a_graph_is_previewed_searched_exported_renamed_and_deleted(run, tmp_path):
+    facts = [fact for fact in planted.tables()[0] if fact != ("010", "married_to", "011")]
+    planted.write_rows(tmp_path / "f.tsv", [("what", "who", "n", "does"), *((t, h, "1", r) for h, r, t in facts)])
+    assert "head from “who”" in run("import g f.tsv --columns who,does,what --preview")[1]
+    assert "g:" not in run("list")[1]
+    run("import g f.tsv --columns who,does,what")
+    assert "married_to\t299\t299\t299\tone to one\ttrue" in run("health g")[1]
+    run("train g --model complex --preset quick")
+    run("train g --model rules --preset quick")
+    assert run("discover g --relation married_to --top 1")[1].splitlines()[1].startswith("010\tmarried_to\t011\t")
+    assert run("discover g --suspects")[1].startswith("head\trelation\ttail\t")
+    assert len(run("export g")[1].splitlines()) == 1 + len(facts)
+    assert run("export g --embeddings --model complex")[1].startswith("id\tname\tx0\t")
+    assert run("export g --out m.zip")[0] == run("rename g h")[0] == 0
+    code, _, errors = run("delete h")
+    assert code == 2 and "1 version, 2 models" in errors
+    run("delete h --yes")
+    run("import again f.tsv --columns 2,4,1")
+    assert run("adopt again m.zip")[1] == "Added rules.\n"

@@ -5,9 +5,9 @@ import json
 import tempfile
 from pathlib import Path
 
-from tests.benchmarks import accuracy, aligning, asking, papers, speed
+from tests.benchmarks import accuracy, aligning, asking, discovering, papers, speed
 
-STUDIES = papers.STUDIES | asking.STUDIES | aligning.STUDIES
+STUDIES = papers.STUDIES | asking.STUDIES | aligning.STUDIES | discovering.STUDIES
 
 
 def main():

@@ -15,6 +15,7 @@ from engine.graph.readers.importing import read_graph
 from engine.workspace.workspace import Workspace
 
 PARTS = ["head", "relation", "tail"]
+LISTED = 200  # findings
 
 
 def lacuna(scratch, *arguments):
@@ -37,7 +38,18 @@ def blind(folder, scratch, model, preset):
     figures |= _ranking(graph, scratch)
     if len(graph.test_false):
         figures |= _classification(graph, scratch)
-    return figures | _evaluate(graph, scratch)
+    return figures | _discovery(graph, scratch) | _evaluate(graph, scratch)
+
+
+def discovered(scratch, *options):
+    _, seconds, _ = lacuna(scratch, "discover", "g", *options, "--top", LISTED, "--out", scratch / "found.tsv")
+    return _read(scratch / "found.tsv", [*PARTS, "probability"]), seconds
+
+
+def _discovery(graph, scratch):
+    found, seconds = discovered(scratch)
+    share = found.join(graph.table(graph.test).select(PARTS), on=PARTS).height / LISTED
+    return {"discovered_test_facts": share, "said": found["probability"].cast(float).mean(), "discover_s": seconds}
 
 
 def _ranking(graph, scratch):

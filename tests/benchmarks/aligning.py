@@ -15,6 +15,7 @@ from engine.alignment.evaluation import metrics
 from engine.alignment.known import Known
 from engine.alignment.registry import ALIGNERS
 from engine.alignment.review import worth_asking
+from engine.graph.readers.files import files_at
 from engine.graph.readers.two_graphs import read_two_graphs
 from engine.workspace.workspace import Workspace
 from tests.benchmarks.accuracy import lacuna
@@ -54,7 +55,7 @@ def scored(out, test, is_complete):
 def benchmark_folder(folder, options, data, scratch):
     lacuna(scratch, "import", "g", *(file for file in (data / folder).iterdir() if file.name != "ref_ent_ids"))
     _, seconds, memory = lacuna(scratch, "align", "g-1", "g-2", *options, "--out", scratch / "out.tsv")
-    test = read_two_graphs([data / folder]).test
+    test = read_two_graphs(files_at([data / folder])).test
     return scored(scratch / "out.tsv", test, is_complete=False) | {"align_s": seconds, "align_gb": memory}
 
 
@@ -94,7 +95,7 @@ def decisions_needed(aligner, start, pool, test, priorities):
 
 
 def reviewer(data, scratch):
-    both = read_two_graphs([data / "dbp15k-zh-en"])
+    both = read_two_graphs(files_at([data / "dbp15k-zh-en"]))
     pairing = Pairing(both.left, both.right, with_names=False)
     seeds, test = (numbered(table.rows(), *pairing.graphs) for table in (both.seeds, both.test))
     aligner, needed, starts = Propagate(pairing), {"queue": [], "random": []}, []

@@ -8,7 +8,7 @@ import numpy as np
 from engine.arrays import sample
 from engine.completion.questions import classify, predict
 from engine.graph.readers.triples import TripleRows
-from engine.workspace.jobs import latest_job
+from engine.workspace.jobs import all_jobs
 from engine.workspace.workspace import Workspace
 from tests.browser.driving import chromium, drawn, rows, serving
 
@@ -34,7 +34,7 @@ def starts(scratch):
                 page.get_by_role("button", name="→ ?").first.click()
                 rows(page, "Answers").first.wait_for(timeout=120_000)
                 figures[f"{name}_answer_s"] = time.monotonic() - started
-                while latest_job(Workspace(scratch / "home")).is_active:
+                while all_jobs(Workspace(scratch / "home"))[-1].is_active:
                     time.sleep(0.2)
                 figures.setdefault("first_training_done_s", time.monotonic() - started)
             page.close()

@@ -9,7 +9,7 @@ import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
@@ -49,6 +49,13 @@ def rows(page, label):
 def pick(page, label, typed, match=None):
     page.locator(".lacuna-picker").get_by_role("combobox", name=label, exact=True).fill(typed)
     rows(page, "Matches").filter(has_text=match or typed).first.click()
+
+
+def press(page, key, button):
+    """A key works once its button is on the page, and the page is at rest."""
+    expect(page.get_by_role("button", name=button).first).to_be_enabled()
+    page.wait_for_selector("[data-test-script-state=notRunning]")
+    page.keyboard.press(key)
 
 
 def choose(page, label, option):

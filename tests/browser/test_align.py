@@ -7,7 +7,7 @@ from engine.alignment.curation import attach
 from engine.workspace.decisions import DecisionLog
 from tests import planted
 from tests.browser.conftest import TRAINING_MS
-from tests.browser.driving import choose, download, drawn, pick, rows
+from tests.browser.driving import choose, download, drawn, pick, press, rows, serving
 
 
 @pytest.fixture
@@ -19,13 +19,6 @@ def twins(served, tmp_path, request):
         served.save_graph(name, graph)
     attach(log := DecisionLog(served, *names), pairs[:40], pairs[40:], "the test")
     return f"graph={names[0]}", log
-
-
-def press(page, key, button):
-    """A key works once its button is on the page, and the page is at rest."""
-    expect(page.get_by_role("button", name=button).first).to_be_enabled()
-    page.wait_for_selector("[data-test-script-state=notRunning]")
-    page.keyboard.press(key)
 
 
 def test_the_demo_is_aligned_explained_and_merged(page):
@@ -85,6 +78,20 @@ def test_two_reviewers_do_not_overwrite_each_other(page, browser, app, twins):
     expect(other.get_by_text("Rejected")).to_be_visible()
     assert log.standing().held["L100", "R86"].decision.verdict == "different"
     other.close()
+
+
+def test_a_server_that_is_killed_in_mid_review_has_lost_no_confirmed_decision(browser, app, served, twins, tmp_path):
+    query, log = twins
+    page = browser.new_page()
+    with serving(served.home, tmp_path / "killed.log") as address:  # it is killed, not asked to stop
+        page.goto(f"{address}/curate?{query}&left=L100&right=R86")
+        press(page, "y", "Same")
+        expect(page.get_by_text("Accepted")).to_be_visible()
+        page.keyboard.press("n")
+    assert log.standing().held["L100", "R86"].decision.verdict == "same"
+    page.goto(f"{app}/curate?{query}&view=history&find=L100")
+    expect(rows(page, "History")).to_have_count(1)
+    page.close()
 
 
 def test_an_audit_and_then_the_rest_in_bulk(page, twins):

@@ -1,7 +1,7 @@
 from collections import Counter
 
 from engine import demo
-from engine.graph.readers.table import read_table
+from engine.graph.readers.formats import read_table
 from engine.graph.readers.triples import triple_rows
 
 

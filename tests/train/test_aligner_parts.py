@@ -13,7 +13,8 @@ from engine.device import choose_device
 from tests import planted
 from train import iptranse, naea, transedge
 from train.bootstrapping import best_matching, edited, similar_pairs
-from train.joint import AlignTask, Joint, NearMisses, energies, limit_loss
+from train.joint import AlignTask, Joint, NearMisses, energies, limit_loss, unit
+from train.products import products
 from train.run import preset_of, script_of
 
 
@@ -55,10 +56,20 @@ def test_near_misses_are_near_and_from_the_same_graph(task):
 
 
 def test_transedge_projects_the_relation_off_its_context(task):
-    space, one = transedge.Contextual(Joint(task), 8, "projection"), torch.tensor([[1]])
-    contexts = torch.nn.functional.normalize(space.interaction_table)
-    normal = (space.from_head(contexts[1]) + space.from_tail(contexts[2])).tanh()
-    assert (space.edge_vectors(one, one, 2 * one)[0, 0] @ normal).item() == pytest.approx(0, abs=1e-5)
+    space = transedge.Contextual(Joint(replace(task, device=replace(task.device, bfloat16=False))), 8, "projection")
+    head, tail = space.entities()[1:3, None, None]
+    edge = space.edge_vectors(head, unit(space.relations()[None, :1]), tail)[0, 0]
+    normal = unit((space.from_head(head) + space.from_tail(tail)).tanh())[0, 0]
+    assert ((edge @ normal).item(), edge.norm().item()) == pytest.approx((0, 1), abs=1e-5)
+
+
+def test_products_and_their_gradients_are_those_of_plain_indexing():
+    torch.manual_seed(0)
+    inputs = [torch.randn(count, 5, dtype=torch.float64, requires_grad=True) for count in (600, 9)]
+    rows = torch.randint(8, (600, 3))
+    fast, plain = products(*inputs, rows), (inputs[1][rows] * inputs[0][:, None]).sum(2)
+    slopes = (torch.autograd.grad(values.square().sum(), inputs) for values in (fast, plain))
+    assert torch.allclose(fast, plain) and all(map(torch.allclose, *slopes))
 
 
 def test_naea_with_even_attention_averages_an_entity_and_its_neighbours(task):

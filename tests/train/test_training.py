@@ -11,7 +11,7 @@ from engine.errors import LacunaError
 from engine.graph.readers.triples import TripleRows
 from engine.progress import reported_to
 from tests import planted
-from train.loop import Schedule, train_with_early_stopping
+from train.loop import Learner, Schedule, train_with_early_stopping
 from train.run import preset_of, train
 from train.task import Task
 
@@ -107,8 +107,11 @@ def test_training_stops_early_and_keeps_its_best_weights(tmp_path):
         Task(graph, choose_device("cpu"), 0, tmp_path),
         Schedule(epochs=0, fewest_steps=100, most_steps=100, batch_size=8, checks=10, patience=2),
         graph.train,
-        lambda batch, done: steps.append(done) or torch.tensor(1.0),
-        lambda: Weights(details={"step": len(steps)}),
+        Learner(
+            lambda batch, done: steps.append(done) or torch.tensor(1.0),
+            lambda: Weights(details={"step": len(steps)}),
+            dict,
+        ),
         lambda weights: -abs(weights.details["step"] - 20),
     )
     assert (weights.details["step"], len(steps)) == (20, 40)

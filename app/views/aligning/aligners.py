@@ -19,7 +19,7 @@ from engine.alignment.evaluation import metrics
 from engine.alignment.following import Snapshot
 from engine.alignment.registry import ALIGNERS
 from engine.wording import counted
-from engine.workspace.jobs import latest_job, start_job, subject_of
+from engine.workspace.jobs import FAILED, jobs_of, start_job
 
 PLACES = 5
 COLUMNS = {
@@ -79,21 +79,21 @@ def _leaderboard(bench: PairBench, alignments: dict[str, Alignment]) -> None:
 
 
 def _training(bench: PairBench) -> None:
-    job, subject = latest_job(workspace), subject_of(*bench.names)
-    if job and job.is_active and job.graph == subject:
-        job_progress(f"Training {job.kind}")
+    job = next(iter(jobs_of(workspace, *bench.names)), None)
+    if job and job.is_active:
+        job_progress(job, f"Training {job.kind}")
     elif replace(bench).checkpoints.keys() != bench.checkpoints.keys():  # its job ended while the page was drawn
         st.rerun()
     elif not workspace.read_only:
-        if job and job.state == "failed" and job.graph == subject:
+        if job and job.state == FAILED:
             st.warning(escape(f"Training stopped. {job.error}"))
         with st.container(horizontal=True, vertical_alignment="bottom"):
             kinds = [name for name, kind in ALIGNERS.items() if kind.is_trained]
             kind = st.selectbox("Train an aligner from a paper on the current seeds", kinds, width=380)
-            if st.button("Train", disabled=bool(job and job.is_active)):
-                start_job(workspace, bench.names[0], kind, "standard", bench.names[1])
+            if st.button("Train"):
+                start_job(workspace, bench.names, kind, "standard")
                 st.rerun()
-            st.caption("Another job is running." if job and job.is_active else ALIGNERS[kind].summary)
+            st.caption(ALIGNERS[kind].summary)
 
 
 def _rankings(bench: PairBench, alignments: dict[str, Alignment]) -> None:

@@ -18,7 +18,11 @@ from engine.alignment.following import Snapshot
 from engine.alignment.mappings.reading import read_mappings
 from engine.alignment.mappings.writing import MAPPING_FORMATS, mapping_table
 from engine.alignment.merging import Merger
-from engine.alignment.tables import map_table, matching_text, relation_table, unmatched_table
+from engine.alignment.tables import map_table, relation_table, unmatched_table
+from engine.graph.readers.files import File
+from engine.graph.readers.formats import UPLOAD_ENDINGS
+from engine.graph.readers.rdf import ENDINGS
+from engine.graph.search import matching_text
 from engine.wording import counted
 
 ROWS_SHOWN = 1000
@@ -115,11 +119,13 @@ def files(bench: PairBench, snapshot: Snapshot | None) -> None:
 def _import(bench: PairBench) -> None:
     file = st.file_uploader(
         "Two columns of ids or names, SSSOM, OAEI Alignment RDF, or owl:sameAs",
-        type=["csv", "tsv", "txt", "rdf", "xml", "owl", "ttl", "nt"],
+        type=[*UPLOAD_ENDINGS, *ENDINGS],
         key=f"mapping:{bench.names}",
     )
     if file and st.session_state.get("imported", [None])[0] != file.file_id:
-        mappings = read_mappings(file.getvalue(), file.name, bench.pairing.left, bench.pairing.right, bench.names)
+        mappings = read_mappings(
+            File.holding(file.getvalue(), file.name), bench.pairing.left, bench.pairing.right, bench.names
+        )
         st.session_state["imported"] = file.file_id, *add_mappings(bench.log, mappings, bench.reviewer)
         st.rerun()
     if file:

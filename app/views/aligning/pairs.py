@@ -16,7 +16,8 @@ from app.widgets.views import Pager, choose_view, search_box
 from engine.alignment.alignment import Alignment
 from engine.alignment.following import Snapshot
 from engine.alignment.review import doubtful_seeds, open_proposals
-from engine.alignment.tables import matching_text, pair_table
+from engine.alignment.tables import pair_table
+from engine.graph.search import matching_text
 from engine.wording import counted
 
 CANDIDATES_SHOWN = 10

@@ -17,7 +17,8 @@ from engine.alignment.curation import accept_in_bulk, decide
 from engine.alignment.decisions import ALONE, BULK, DIFFERENT, REVIEW, SAME, SKIPPED, Conflict, Decision, Held
 from engine.alignment.following import Snapshot
 from engine.alignment.review import open_proposals
-from engine.alignment.tables import history_table, matching_text, pair_table
+from engine.alignment.tables import history_table, pair_table
+from engine.graph.search import matching_text
 from engine.wording import counted
 
 THRESHOLDS = (50, 70, 80, 90, 95, 98, 99)

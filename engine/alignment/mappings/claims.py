@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from pathlib import Path
 from typing import NamedTuple
 from xml.parsers import expat
 
@@ -12,8 +11,10 @@ import yaml
 
 from engine.alignment.decisions import ALONE, DIFFERENT, SAME
 from engine.errors import LacunaError
+from engine.graph.readers.files import File
+from engine.graph.readers.formats import WORKBOOKS, read_table
 from engine.graph.readers.rdf import XML_START, is_rdf, parse_statements
-from engine.graph.readers.table import Table, cell, decode, filled_beyond, parse_table
+from engine.graph.readers.table import Table, cell, filled_beyond, parse_table
 
 SIDES = {
     "left": ("left", "leftid", "subjectid", "subject", "entity1", "id1", "source", "sourceid"),
@@ -53,18 +54,21 @@ class Claim(NamedTuple):
     problem: str = ""
 
 
-def read_claims(data: bytes, source: str) -> tuple[list[Claim], dict[str, str]]:
+def read_claims(file: File) -> tuple[list[Claim], dict[str, str]]:
     """The rows, and SSSOM's prefixes."""
-    text = decode(data, source).removeprefix("\ufeff")
+    if file.plain.suffix in (*WORKBOOKS, ".parquet", ".zip"):
+        return list(_table_rows(read_table(file))), {}
+    text, source = file.text(), file.name
     if XML_START.match(text) and re.search(r"<(\w+:)?Alignment\b", text):
         return list(_cells(text, source)), {}
-    if XML_START.match(text) or is_rdf(Path(source)):
-        links = parse_statements(text, source).with_row_index(offset=1).filter(is_literal=False)
+    if XML_START.match(text) or is_rdf(file):
+        links = parse_statements(file).with_row_index(offset=1).filter(is_literal=False)
         return [Claim(*row) for row in links["index", "subject", "value", "predicate"].rows()], {}
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     titles = re.search(r'^(?!"?#).*subject.?id', text, re.IGNORECASE | re.MULTILINE)
     above = text[: titles.start()] if titles else ""
-    return list(_table_rows("\n" * above.count("\n") + text[len(above) :], source)), _prefixes(above, source)
+    table = parse_table("\n" * above.count("\n") + text[len(above) :], source)
+    return list(_table_rows(table)), _prefixes(above, source)
 
 
 def _prefixes(above: str, source: str) -> dict[str, str]:
@@ -83,9 +87,8 @@ def _prefixes(above: str, source: str) -> dict[str, str]:
         raise LacunaError(f"The curie_map of {source} is not a YAML table of prefixes. Mend it.") from error
 
 
-def _table_rows(text: str, source: str) -> Iterator[Claim]:
+def _table_rows(table: Table) -> Iterator[Claim]:
     """Of Lacuna's own tables, mere candidates and decisions that no longer stand are passed over."""
-    table = parse_table(text, source)
     if table.rows.is_empty():
         return
     rows, columns, width = _layout(table)

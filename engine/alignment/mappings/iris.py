@@ -12,8 +12,8 @@ def namespace_of(graph_name: str) -> str:
     return f"urn:lacuna:{quote(graph_name, safe='')}:"
 
 
-def iri_of(id_: str, graph_name: str) -> str:
-    is_usable = USABLE.fullmatch(id_) and id_.count("#") < 2
+def iri_of(id_: str, graph_name: str, as_it_is: bool = True) -> str:
+    is_usable = as_it_is and USABLE.fullmatch(id_) and id_.count("#") < 2
     return id_ if is_usable else namespace_of(graph_name) + quote(id_, safe="")
 
 

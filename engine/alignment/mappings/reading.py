@@ -12,7 +12,9 @@ from engine.alignment.mappings.iris import id_of, namespace_of, uri_of
 from engine.arrays import Ints
 from engine.errors import LacunaError
 from engine.graph.graph import Graph
-from engine.graph.readers.table import Problem, read_table
+from engine.graph.readers.files import File
+from engine.graph.readers.formats import read_table
+from engine.graph.readers.table import Problem
 
 MOST_SUGGESTIONS = 20
 
@@ -28,9 +30,9 @@ class Mappings:
         return [decision for _, decision in self.rows]
 
 
-def read_mappings(data: bytes, source: str, left: Graph, right: Graph, names: tuple[str, str] = ("", "")) -> Mappings:
+def read_mappings(file: File, left: Graph, right: Graph, names: tuple[str, str] = ("", "")) -> Mappings:
     """The columns are swapped if the file mostly fails as it stands. `names` are those of the two graphs."""
-    claims, prefixes = read_claims(data, source)
+    (claims, prefixes), source = read_claims(file), file.name
     claims = [claim for claim in claims if {claim.left, claim.right} != set(names) or not any(names)]  # a header
     sides = Lookup(left, prefixes, names[1]), Lookup(right, prefixes, names[0])
     straight, crossed = (

@@ -94,6 +94,9 @@ class Blend(Scorer):
     def newcomer_vector(self, newcomer: Catalog) -> Floats | None:
         return self._members["text"].newcomer_vector(newcomer)
 
+    def scouts(self) -> list[Scorer]:
+        return [member for kind, member in self._members.items() if kind != "frequency"]
+
     def explain(self, triple: Triple) -> list[Reason]:
         reasons = self._members["rules"].explain(triple)
         mentions, entities = self._shortlister.mentions, self.graph.entities

@@ -7,11 +7,12 @@ import numpy as np
 from engine.arrays import Floats, Ints, int_rows
 from engine.completion.models.frequency import Frequency
 from engine.completion.ranking import Ranking
-from engine.completion.scorer import Reason, Scorer, Signal, Weights
+from engine.completion.scorer import HUNCHES_A_QUERY, Reason, Scorer, Signal, Weights
 from engine.completion.signals import peers
-from engine.completion.signals.paths import END, apply_rules, rules_reaching, walks_to
+from engine.completion.signals.paths import END, apply_rules, rules_reaching, surest_answers, walks_to
 from engine.graph.facts import Facts
 from engine.graph.graph import Graph, Triple
+from engine.graph.profile import MOST_GAPS
 from engine.kernels import across_cores
 
 # Each signal, and how many candidates it puts on the blend's shortlist.
@@ -53,6 +54,25 @@ class Rules(Scorer):
         values[:, loopless, queries[loopless, 0]] = 0
         combined = paths + (forward + backward) / 2 + 0.1 * self._frequency.shares(queries)
         score[:] = SHARPNESS * np.log(combined)
+
+    @property
+    def affordable_queries(self) -> int:
+        return MOST_GAPS
+
+    def hunches(self, queries: Ints, pulls: Floats) -> tuple[Ints, Floats]:
+        """From the surest path rules alone, whose cost does not grow with the number of entities."""
+        rules, shape = (
+            [self._rules[name] for name in ("offsets", "paths", "confidences")],
+            (len(queries), HUNCHES_A_QUERY),
+        )
+        answers, confidences = np.zeros(shape, np.int32), np.zeros(shape, np.float32)
+        across_cores(
+            lambda rows: surest_answers(self.facts, queries[rows], answers[rows], confidences[rows], *rules),
+            len(queries),
+        )
+        rows, places = np.nonzero(confidences)
+        strengths = confidences[rows, places] * np.minimum(pulls[rows], 1) ** 0.25  # a sure rule needs little pull
+        return int_rows(np.column_stack([queries[rows], answers[rows, places]]), 3), strengths
 
     def explain(self, triple: Triple) -> list[Reason]:
         reasons = self._path_reasons(triple) + self._peer_reasons(triple)

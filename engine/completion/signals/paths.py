@@ -10,6 +10,7 @@ LONGEST = 4
 END, ANY = -1, -2  # in a path: the padding after its last step, and a step along any relation
 HUB = 150  # a step with more branches says little; it is skipped, or thinned out if it is the first
 NODE, EDGE, PARENT = range(3)
+SUREST_RULES, FAIR_CONFIDENCE = 12, 0.1  # for `surest_answers`
 REDUNDANCY = 0.5  # rules overlap, so each further one counts this much less than the one before
 
 
@@ -101,6 +102,26 @@ def apply_rules(
                 combined[query, end] += (1 - combined[query, end]) * confidences[rule] * weight[end]
                 weight[end] *= REDUNDANCY
                 last_rule[end] = rule
+
+
+@kernel
+def surest_answers(
+    facts: Facts, queries: Ints, answers: Ints, sureness: Floats, offsets: Ints, paths: Ints, confidences: Floats
+) -> None:
+    """Fill each query's row with the first new answers that its rules reach, and the confidences of those rules."""
+    tree, taken_in = new_tree(), np.full(facts.entity_count, -1, np.int32)
+    for query in range(len(queries)):
+        entity, relation, size = queries[query, 0], queries[query, 1], 0
+        first, last = edge_span(facts, entity, relation)
+        taken_in[facts.targets[first:last]] = query
+        for rule in range(offsets[relation], min(offsets[relation] + SUREST_RULES, offsets[relation + 1])):
+            if confidences[rule] < FAIR_CONFIDENCE or size == answers.shape[1]:
+                break
+            low, high = walk(facts, entity, paths[rule], tree)
+            for end in tree[low:high, NODE]:
+                if taken_in[end] != query and size < answers.shape[1]:
+                    taken_in[end], answers[query, size], sureness[query, size] = query, end, confidences[rule]
+                    size += 1
 
 
 @kernel

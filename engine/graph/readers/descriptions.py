@@ -7,31 +7,34 @@ import polars as pl
 
 from engine.errors import LacunaError
 from engine.graph.catalog import SCHEMA
-from engine.graph.readers.table import Header, Problem, Table, cell, filled_beyond
+from engine.graph.readers.table import LIST_SEPARATOR, Header, Layout, Problem, Table, cell, filled_beyond
 
 TITLES = {
-    "id": ("id", "identifier", "entityid", "relationid", "iri", "uri", "entity", "relation"),
+    "id": ("id", "identifier", "entityid", "relationid", "iri", "uri", "entity", "relation", "node"),
     "name": ("name", "label", "title"),
     "aliases": ("aliases", "alias", "synonyms", "synonym"),
     "description": ("description", "definition", "comment", "text"),
     "types": ("types", "type", "category", "class"),
 }
-LIST_SEPARATOR = "|"
 
 
-def described_rows(table: Table) -> tuple[pl.DataFrame, list[Problem]]:
-    """Rows in the catalog's schema. Without a header, the columns are id, name and description."""
-    header = _header(table)
-    rows = table.below(header) if header else table.rows
-    if rows.is_empty() and header is None:
+def description_layout(table: Table) -> Layout:
+    """Without a header, the columns are id, name and description."""
+    if table.rows.is_empty():
         raise LacunaError(f"{table.source} is empty. Give it the columns id, name and description.")
-    columns = dict(header.columns) if header else {"id": 0, "name": 1, "description": 2}
-    titles = header.cells if header else list(columns)
-    if "id" not in columns:
-        columns["id"] = next(number for number, title in enumerate(titles) if title)
+    if (header := _header(table)) is None:
+        return Layout(None, {"id": 0, "name": 1, "description": 2}, 3)
+    first = next(number for number, title in enumerate(header.cells) if title)
+    return Layout(header, {"id": first} | header.columns, len(header.cells))
+
+
+def described_rows(table: Table, layout: Layout) -> tuple[pl.DataFrame, list[Problem]]:
+    """Rows in the catalog's schema. Any other column that has a title is an attribute."""
+    rows, columns, titles = table.below(layout.header), layout.columns, layout.header.cells if layout.header else []
+    width = layout.width
     problem = (
         pl.when(cell(columns["id"]).is_null()).then(pl.lit("no id"))
-        .when(filled_beyond(len(titles))).then(pl.lit(f"more than {len(titles)} cells; a text may hold the separator"))
+        .when(filled_beyond(width)).then(pl.lit(f"more than {width} cells; a text may hold the separator"))
     )  # fmt: skip
     problems = [Problem(table.source, *row) for row in rows.select("line", problem).drop_nulls().rows()]
     values = {role: _value(role, column) for role, column in columns.items()}

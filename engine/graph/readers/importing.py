@@ -12,9 +12,10 @@ from engine.errors import LacunaError
 from engine.graph.catalog import Catalog
 from engine.graph.graph import SPLITS, Graph
 from engine.graph.readers.descriptions import described_rows, merged, text_rows
+from engine.graph.readers.files import files_at
 from engine.graph.readers.rdf import read_rdf
-from engine.graph.readers.sources import sort_sources
-from engine.graph.readers.table import Problem, read_table
+from engine.graph.readers.sources import OF_FACTS, Source, Sources, guess_sources
+from engine.graph.readers.table import Problem
 from engine.graph.readers.triples import PARTS, triple_rows
 from engine.graph.split import hold_out
 
@@ -22,28 +23,40 @@ from engine.graph.split import hold_out
 @dataclass
 class ImportReport:
     problems: list[Problem] = field(default_factory=list)
-    passed_over: list[Path] = field(default_factory=list)
+    passed_over: list[str] = field(default_factory=list)
     repeated_facts: int = 0
     doubts: list[str] = field(default_factory=list)
+    has_own_splits: bool = False
+
+    @property
+    def remarks(self) -> list[str]:
+        repeats = [f"Repeated rows, each counted once: {self.repeated_facts:,}."] * bool(self.repeated_facts)
+        return repeats + self.doubts + [f"Not read: {', '.join(self.passed_over)}"] * bool(self.passed_over)
 
 
 def read_graph(
     paths: Sequence[Path], entities: Path | None = None, relations: Path | None = None
 ) -> tuple[Graph, ImportReport]:
-    files, passed_over = sort_sources(paths)
-    for role, table in (("entities", entities), ("relations", relations)):
-        if table:
-            files["facts"] = [path for path in files["facts"] if path.resolve() != table.resolve()]
-            files[role].insert(0, table)
-    report = ImportReport(passed_over=[path for path in passed_over if path not in (entities, relations)])
-    ontologies = [read_rdf(path, number) for number, path in enumerate(files["rdf"], start=1)]
+    return graph_from(guess_sources(files_at(paths), entities, relations))
+
+
+def graph_from(sources: Sources, language: str = "en", is_addition: bool = False) -> tuple[Graph, ImportReport]:
+    """An addition to a graph may be a table of entities alone."""
+    report = ImportReport(passed_over=list(sources.passed_over))
+    if not (sources.rdf or sources.of(*OF_FACTS) or (is_addition and sources.tables)):
+        raise LacunaError("There is no table of facts. Give one with a triple a row: head, relation, tail.")
+    ontologies = [read_rdf(file, number, language) for number, file in enumerate(sources.rdf, start=1)]
     if complex_ := sum(ontology.passed_over for ontology in ontologies):
         report.doubts.append(f"Class expressions that are no simple restriction, and were not read: {complex_:,}.")
-    rows = _triples(files, [ontology.facts for ontology in ontologies], report)
-    of_entities = _described(files["entities"], report) + [ontology.entities for ontology in ontologies]
-    of_entities += _texts(files["entity_descriptions"], "description") + _texts(files["entity_names"], "name")
-    of_relations = _described(files["relations"], report) + [ontology.relations for ontology in ontologies]
-    return assembled(rows, of_entities, of_relations + _texts(files["relation_names"], "name"), report), report
+    rows = _triples(sources, [ontology.facts for ontology in ontologies], report)
+    if not (rows["split"] == "train").any() and not (is_addition and not report.problems):
+        cause = f" ({report.problems[0]})" if report.problems else ""
+        raise LacunaError(f"No row is a usable fact{cause}. Give one true triple a row: head, relation, tail.")
+    report.has_own_splits = rows["split"].is_in(["valid", "test"]).any()
+    of_entities = _described(sources.of("entities"), report) + [ontology.entities for ontology in ontologies]
+    of_entities += _texts(sources.of("entity_descriptions"), "description") + _texts(sources.of("entity_names"), "name")
+    of_relations = _described(sources.of("relations"), report) + [ontology.relations for ontology in ontologies]
+    return assembled(rows, of_entities, of_relations + _texts(sources.of("relation_names"), "name"), report), report
 
 
 def assembled(
@@ -63,39 +76,36 @@ def assembled(
     return Graph(entity_catalog, relation_catalog, **_completed(splits))
 
 
-def _triples(files: dict[str, list[Path]], from_rdf: list[pl.DataFrame], report: ImportReport) -> pl.DataFrame:
+def _triples(sources: Sources, from_rdf: list[pl.DataFrame], report: ImportReport) -> pl.DataFrame:
     """Every usable row with its split. False rows outside the test files help to set thresholds."""
     parts = [facts.with_columns(split=pl.lit("train")) for facts in from_rdf]
-    for role in ("facts", *SPLITS):
-        has_training_facts = files["facts"] or files["train"] or from_rdf
-        true_split = "train" if role == "facts" or not has_training_facts else role
+    has_training_facts = sources.of("facts", "train") or from_rdf
+    for source in sources.of(*OF_FACTS):
+        true_split = "train" if source.role == "facts" or not has_training_facts else source.role
         false_split = "test_false" if true_split.startswith("test") else "valid_false"
-        split = pl.when("true").then(pl.lit(true_split)).otherwise(pl.lit(false_split))
-        for path in files[role]:
-            read = triple_rows(read_table(path))
-            report.problems += read.problems
-            if role == "facts" and read.may_start_with_titles:
-                report.doubts.append(
-                    f"{read.source}: the first row was read as a fact. If it is a header, make it head,relation,tail."
-                )
-            parts.append(read.usable.select(*PARTS, split=split))
-    if not any((part["split"] == "train").any() for part in parts):
-        cause = f" ({report.problems[0]})" if report.problems else ""
-        raise LacunaError(f"No row is a usable fact{cause}. Give one true triple a row: head, relation, tail.")
-    return pl.concat(parts)
+        read = triple_rows(source.table, source.layout())
+        report.problems += read.problems
+        if source.role == "facts" and not source.chosen and read.may_start_with_titles:
+            report.doubts.append(
+                f"{read.source}: the first row was read as a fact. If it is a header, make it head,relation,tail."
+            )
+        parts.append(
+            read.usable.select(*PARTS, split=pl.when("true").then(pl.lit(true_split)).otherwise(pl.lit(false_split)))
+        )
+    return pl.concat([pl.DataFrame(schema=dict.fromkeys([*PARTS, "split"], pl.String)), *parts])
 
 
-def _described(paths: list[Path], report: ImportReport) -> list[pl.DataFrame]:
+def _described(sources: list[Source], report: ImportReport) -> list[pl.DataFrame]:
     parts = []
-    for path in paths:
-        rows, problems = described_rows(read_table(path))
+    for source in sources:
+        rows, problems = described_rows(source.table, source.layout())
         parts.append(rows)
         report.problems += problems
     return parts
 
 
-def _texts(paths: list[Path], role: str) -> list[pl.DataFrame]:
-    return [text_rows(read_table(path, delimiters="\t"), role) for path in paths]
+def _texts(sources: list[Source], role: str) -> list[pl.DataFrame]:
+    return [text_rows(source.table, role) for source in sources]
 
 
 def _catalog(columns: list[pl.Series], descriptions: list[pl.DataFrame]) -> tuple[Catalog, list[Ints]]:
@@ -116,7 +126,7 @@ def _invisible_twins(spellings: pl.Series) -> dict[str, str]:
 
 def _completed(splits: dict[str, Ints]) -> dict[str, Ints]:
     """The given splits; where there is no validation split, Lacuna holds facts out itself."""
-    if len(splits["valid"]):
+    if len(splits["valid"]) or not len(splits["train"]):
         return splits
     train, valid, test = hold_out(splits["train"], with_test=not len(splits["test"]))
     return splits | {"train": train, "valid": valid, "test": np.concatenate([splits["test"], test])}

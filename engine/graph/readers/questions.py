@@ -7,7 +7,8 @@ import polars as pl
 
 from engine.errors import LacunaError
 from engine.graph.readers.descriptions import listed
-from engine.graph.readers.table import Rows, Table, cell, filled_beyond, read_table
+from engine.graph.readers.formats import read_table
+from engine.graph.readers.table import Rows, Table, cell, filled_beyond
 
 TITLES = {"question": ("question", "questions", "query", "问题"), "answers": ("answers", "answer", "答案")}
 DELIMITERS = "\t,;"  # a bar parts the answers

@@ -2,21 +2,27 @@
 
 import re
 from dataclasses import dataclass
-from pathlib import Path
 
 import polars as pl
 
 from engine.errors import LacunaError
 from engine.graph.readers.descriptions import merged, names_of_iris
-from engine.graph.readers.table import decode, read_bytes
+from engine.graph.readers.files import File
 
-ENDINGS = (".owl", ".rdf", ".ttl", ".nt")
+SYNTAXES = {".jsonld": "jsonld", ".json": "jsonld", ".nq": "nq", ".trig": "trig"}  # the others show theirs
+ENDINGS = (".owl", ".rdf", ".xml", ".ttl", ".nt", ".n3", *SYNTAXES)
 XML_START = re.compile(r"\s*<(\?xml|!|rdf:RDF|[\w:]+\s)")
 RDF, RDFS = "http://www.w3.org/1999/02/22-rdf-syntax-ns#", "http://www.w3.org/2000/01/rdf-schema#"
 OWL, SKOS = "http://www.w3.org/2002/07/owl#", "http://www.w3.org/2004/02/skos/core#"
 OBO, OBO_IN_OWL = "http://purl.obolibrary.org/obo/", "http://www.geneontology.org/formats/oboInOwl#"
+FOAF, SCHEMA_ORG = "http://xmlns.com/foaf/0.1/", ("http://schema.org/", "https://schema.org/")
+DUBLIN_CORE = ("http://purl.org/dc/terms/", "http://purl.org/dc/elements/1.1/")
 TEXTS = {
-    **dict.fromkeys((RDFS + "label", SKOS + "prefLabel"), "name"),
+    **dict.fromkeys((RDFS + "label", SKOS + "prefLabel", FOAF + "name"), "name"),
+    **{vocabulary + "name": "name" for vocabulary in SCHEMA_ORG},
+    **{vocabulary + "title": "name" for vocabulary in DUBLIN_CORE},
+    **{vocabulary + "alternateName": "aliases" for vocabulary in SCHEMA_ORG},
+    **{vocabulary + "description": "description" for vocabulary in SCHEMA_ORG + DUBLIN_CORE},
     **dict.fromkeys((SKOS + "altLabel", SKOS + "hiddenLabel", OBO + "IAO_0000118"), "aliases"),
     **{f"{OBO_IN_OWL}has{scope}Synonym": "aliases" for scope in ("", "Exact", "Related", "Broad", "Narrow")},
     **dict.fromkeys(
@@ -24,7 +30,7 @@ TEXTS = {
     ),
 }
 FILLERS = [OWL + "someValuesFrom", OWL + "hasValue"]
-ABOUT_THE_FILE = rf"^({OWL}(Ontology|Axiom|\w*Property|AllDisjointClasses)|{RDF}Property|{RDFS}Datatype)$"
+ABOUT_THE_FILE = rf"^({OWL}(Ontology|Axiom|\w*Property|AllDisjointClasses)|{RDF}(Property|Statement)|{RDFS}Datatype)$"
 BUILT_IN = f"^({OWL}|{OBO_IN_OWL})"
 BLANK = "_:"
 
@@ -39,16 +45,22 @@ class Rdf:
     passed_over: int  # class expressions that are more than a simple restriction
 
 
-def is_rdf(path: Path) -> bool:
-    return path.name.lower().removesuffix(".gz").endswith(ENDINGS)
+def is_rdf(file: File) -> bool:
+    return file.plain.suffix in ENDINGS
 
 
-def read_rdf(path: Path, number: int = 1) -> Rdf:
-    """`number` keeps this file's blank nodes apart from those of others. English text comes first."""
-    statements = _inlined(parse_statements(decode(read_bytes(path), path.name), path.name, f"{BLANK}{number}-"))
+def read_rdf(file: File, number: int = 1, language: str = "en") -> Rdf:
+    """`number` keeps this file's blank nodes apart from those of others.
+
+    Text in `language` comes first, then text without one, then English.
+    """
+    statements = _inlined(parse_statements(file, f"{BLANK}{number}-"))
     links, literals = statements.filter(~pl.col("is_literal")), statements.filter("is_literal")
-    is_text, is_foreign = predicate.is_in(list(TEXTS)), ~pl.col("language").str.contains(r"^(en\b|$)")
-    texts, literals = literals.filter(is_text).sort(is_foreign, maintain_order=True), literals.filter(~is_text)
+    tag, is_text = pl.col("language").str.to_lowercase() + "-", predicate.is_in(list(TEXTS))
+    is_foreign = ~tag.str.starts_with(f"{language.lower()}-"), tag != "-", ~tag.str.starts_with("en-")
+    is_no_label = ~predicate.is_in([RDFS + "label", SKOS + "prefLabel"])
+    texts = literals.filter(is_text).sort(*is_foreign, is_no_label, maintain_order=True)
+    literals = literals.filter(~is_text)
     typed, links = links.filter(predicate == RDF + "type"), links.filter(predicate != RDF + "type")
     machinery = typed.filter(value.str.contains(ABOUT_THE_FILE))["subject"]
     owl_nodes = links.filter(predicate.str.starts_with(OWL) | (predicate == RDF + "first"))["subject"]
@@ -58,7 +70,9 @@ def read_rdf(path: Path, number: int = 1) -> Rdf:
     links = links.filter(is_thing, ~value.str.contains(BUILT_IN))
     plain = links.filter(~value.is_in(expressions.implode())).select(head=subject, relation=predicate, tail=value)
     facts = pl.concat([plain, restricted])
-    is_thing &= ~subject.str.starts_with(BLANK) | subject.is_in(pl.concat(facts["head", "tail"]).implode())
+    terms = pl.concat([statements["predicate"], typed["value"]]).unique()
+    is_label_holder = subject.is_in(terms.implode()) & ~subject.is_in(typed["subject"].implode())
+    is_thing &= ~(subject.str.starts_with(BLANK) | is_label_holder) | subject.is_in(pl.concat(facts["head", "tail"]).implode())
 
     iris = pl.concat([facts["head"], facts["tail"], statements.filter(is_thing)["subject"]])
     labels = _described(texts)
@@ -76,15 +90,14 @@ def read_rdf(path: Path, number: int = 1) -> Rdf:
     return Rdf(facts, _named(parts, iris), _named([relations], facts["relation"]), max(passed_over, 0))
 
 
-def parse_statements(content: str, source: str, blank: str = BLANK) -> pl.DataFrame:
-    """RDF/XML, or else Turtle, which includes N-Triples.
-
-    Blank nodes are numbered as they come, so that the same file gives the same graph.
-    """
+def parse_statements(file: File, blank: str = BLANK) -> pl.DataFrame:
+    """Blank nodes are numbered as they come, so that the same file gives the same graph. Nothing is fetched."""
     import pyoxigraph
 
-    content, blanks = content.removeprefix("\ufeff"), dict[str, str]()
-    syntax = pyoxigraph.RdfFormat.RDF_XML if XML_START.match(content) else pyoxigraph.RdfFormat.TURTLE
+    content, source, blanks = file.text(), file.name, dict[str, str]()
+    syntax = pyoxigraph.RdfFormat.from_extension(
+        SYNTAXES.get(file.plain.suffix, "rdf" if XML_START.match(content) else "ttl")
+    )
     if re.search(r"<Ontology\s+xmlns=|^Ontology[(:]", content[:5000], re.MULTILINE) and ":RDF" not in content[:5000]:
         raise LacunaError(f"{source} is OWL in a syntax that is not RDF. Save it as RDF/XML or Turtle.")
     content = re.sub(r"\A\s*<\?xml.*?\?>", "", content)  # its encoding no longer holds
@@ -100,6 +113,10 @@ def parse_statements(content: str, source: str, blank: str = BLANK) -> pl.DataFr
             for s, p, o, _ in pyoxigraph.parse(content, syntax, lenient=True)
         ]
     except SyntaxError as error:
+        if "remote context" in error.msg:
+            raise LacunaError(
+                f"{source} has its @context on the web, and Lacuna fetches nothing. Put it in the file."
+            ) from error
         raise LacunaError(f"{source} is not well-formed RDF: {error.msg}. Mend the file.") from error
     schema = {"subject": str, "predicate": str, "value": str, "is_literal": bool, "language": str}
     return pl.DataFrame(rows, schema, orient="row").filter(value != "")

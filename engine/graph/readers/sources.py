@@ -1,63 +1,182 @@
-"""What each of the given files is for, judged by its name."""
+"""What each of the given files is for, and which column is what: guessed here, for a person to correct."""
 
 import re
-from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from engine.errors import LacunaError
+from engine.graph.readers import neo4j
+from engine.graph.readers.descriptions import TITLES, description_layout
+from engine.graph.readers.files import File, unzipped
+from engine.graph.readers.formats import TABLE_ENDINGS, parse_json, table_of_records, tables_in
+from engine.graph.readers.numbered import OPENKE_NEEDS, OPENKE_SPLITS, openke_tables
 from engine.graph.readers.rdf import is_rdf
+from engine.graph.readers.table import DELIMITERS, Layout, Table
+from engine.graph.readers.triples import PARTS, has_relation_last, triple_header, triple_layout
 
-TABLE_SUFFIXES = (".tsv", ".csv", ".txt", ".tab")
-ROLES = {
+# Each role of a table, and the titles that give it away.
+OF_FACTS = {
+    "facts": r"facts|triples|edges",
     "train": r"train(ing)?",
     "valid": r"dev|val|valid|validation",
     "test": r"test",
     "valid_false": r"(dev|val|valid|validation)_negatives",
     "test_false": r"test_negatives",
-    "entities": r"entities|nodes",
-    "relations": r"relations",
-    "entity_names": r"entity2text",
-    "entity_descriptions": r"entity2textlong",
-    "relation_names": r"relation2text",
 }
+DESCRIBING = {"entities": r"(.*[-_. ])?(entities|nodes)", "relations": r"relations"}
+OF_TEXTS = {"entity_names": "entity2text", "entity_descriptions": "entity2textlong", "relation_names": "relation2text"}
+UNUSED = "unused"
+NOT_DATA = r"readme|licen[cs]e|credits|(entity|relation)2id"
 
 
-def sort_sources(paths: Sequence[Path]) -> tuple[dict[str, list[Path]], list[Path]]:
-    """The files by role (`rdf`, one of `ROLES`, or else `facts`), and those in a folder that were passed over."""
-    roles: dict[str, list[Path]] = defaultdict(list)
-    passed_over = []
-    for path in paths:
-        if not path.exists():
-            raise LacunaError(f"There is no file or folder {path}. Check the path.")
-        if not path.is_dir():
-            roles[_role(path)].append(path)
-            continue
-        files = sorted(file for file in path.iterdir() if not file.name.startswith("."))
-        tables = [file for file in files if _is_table(file)]
-        if any(_role(file) == "train" for file in tables):
-            tables = [file for file in tables if _role(file) != "facts"]
-        tables = tables or [file for file in files if is_rdf(file)]
-        for file in tables:
-            roles[_role(file)].append(file)
-        passed_over += [file for file in files if file not in tables]
-    if not any(roles[role] for role in ("facts", "rdf", "train", "valid", "test")):
-        if len(paths) > 1 or paths[0].is_dir():
-            raise LacunaError(f"{paths[0]} holds no table of facts. Give a CSV or TSV file of triples.")
-        return defaultdict(list, facts=list(paths)), []
-    return roles, passed_over
+@dataclass(frozen=True)
+class Source:
+    role: str
+    table: Table
+    chosen: Layout | None = None  # in place of the guess
+
+    def layout(self) -> Layout:
+        """It raises if there is no choice, and the table does not allow a guess."""
+        return self.chosen or (triple_layout if self.role in OF_FACTS else description_layout)(self.table)
+
+    def __str__(self) -> str:
+        if self.role not in OF_FACTS | DESCRIBING:
+            return f"{self.table.source}: {self.role.replace('_', ' ')}"
+        layout = self.layout()
+        titles = dict(enumerate(layout.header.cells)) if layout.header else {}
+        columns = (
+            f"{part} from " + (f"“{titles[c]}”" if c in titles else f"column {c + 1}")
+            for part, c in layout.columns.items()
+        )
+        return f"{self.table.source}: {self.role.replace('_', ' ')}; {', '.join(columns)}"
 
 
-def _is_table(path: Path) -> bool:
-    name = _unzipped(path)
-    return path.is_file() and name.suffix in TABLE_SUFFIXES and name.stem not in ("readme", "license", "licence")
+@dataclass(frozen=True)
+class Sources:
+    tables: list[Source] = field(default_factory=list)
+    rdf: list[File] = field(default_factory=list)
+    passed_over: list[str] = field(default_factory=list)  # files of a folder or an archive
+
+    def of(self, *roles: str) -> list[Source]:
+        return [source for role in roles for source in self.tables if source.role == role]
+
+    def with_columns(self, titles: Sequence[str]) -> "Sources":
+        """`titles` are those of the head, the relation and the tail in each table of facts, or their numbers from 1."""
+        if len(titles) != len(PARTS) or len(set(titles)) < len(PARTS):
+            raise LacunaError("Name three different columns: those of the head, the relation and the tail.")
+        tables = [replace(s, chosen=_chosen_layout(s.table, titles)) if s.role in OF_FACTS else s for s in self.tables]
+        return replace(self, tables=tables)
 
 
-def _unzipped(path: Path) -> Path:
-    return Path(path.name.lower().removesuffix(".gz"))
+def guess_sources(files: Sequence[File], entities: Path | None = None, relations: Path | None = None) -> Sources:
+    """`entities` and `relations` are known to be those tables. Of a folder, only the top level is read."""
+    files = sorted(unzipped(files), key=lambda file: (not file.is_given, "" if file.is_given else file.name))
+    told = {role: File.at(path) for role, path in (("entities", entities), ("relations", relations)) if path}
+    files = [file for file in files if not any(file.is_same(other) for other in told.values())]
+    wanted = _wanted(files)
+    sources = [Source(role, table) for role, file in told.items() for table in tables_in(file).values()]
+    stems, rdf, titled = {file.plain.stem: file for file in wanted}, [], []
+    taken = {*OPENKE_NEEDS, *OPENKE_SPLITS} if stems.keys() >= OPENKE_NEEDS else set()
+    sources += [Source(*pair) for pair in (openke_tables(stems) if taken else ())]
+    for file in (file for file in wanted if file.plain.stem not in taken):
+        if file.plain.suffix == ".json" and (lists := _json_tables(file)):
+            titled += lists
+        elif is_rdf(file):
+            rdf.append(file)
+        else:
+            titled += tables_in(file, "\t" if file.plain.stem in OF_TEXTS.values() else DELIMITERS).items()
+    for title, table in neo4j.with_headers(titled):
+        by_role = neo4j.plain_tables(table) if neo4j.is_neo4j(table) else {_role(title, table): table}
+        sources += [Source(*pair) for pair in by_role.items()]
+    if len(sources) == len(files) == 1 and not rdf and not told:
+        sources = [_as_only_table(sources[0])]
+    return Sources(_with_relations_last(sources), rdf, [file.name for file in files if file not in wanted])
 
 
-def _role(path: Path) -> str:
-    if is_rdf(path):
-        return "rdf"
-    return next((role for role, name in ROLES.items() if re.fullmatch(name, _unzipped(path).stem)), "facts")
+def _wanted(files: Sequence[File]) -> list[File]:
+    """Every file that was given, and those of a folder that seem to belong to its graph."""
+    found = [file for file in files if not file.is_given and len(file.location.parts) == 1]
+    stems = {file.plain.stem for file in found}
+    tables = [file for file in found if file.plain.suffix in TABLE_ENDINGS]
+    if stems >= OPENKE_NEEDS:
+        tables = [f for f in tables if f.plain.stem in {*OPENKE_NEEDS, *OPENKE_SPLITS, *OF_TEXTS.values()}]
+    elif any(_role_by_title(file.plain.stem) == "train" for file in tables):
+        tables = [file for file in tables if _role_by_title(file.plain.stem) not in (None, "facts")]
+    else:
+        tables = [file for file in tables if not re.fullmatch(NOT_DATA, file.plain.stem)]
+    return [file for file in files if file.is_given] + (tables or [file for file in found if is_rdf(file)])
+
+
+def _role_by_title(title: str) -> str | None:
+    return next((role for role, name in (OF_FACTS | DESCRIBING | OF_TEXTS).items() if re.fullmatch(name, title)), None)
+
+
+def _role(title: str, table: Table) -> str:
+    """A header says more than a file's name."""
+    role = _role_by_title(title)
+    if role in OF_TEXTS or role in OF_FACTS:
+        return role
+    if (header := triple_header(table)) and {"head", "tail"} <= header.columns.keys():
+        return "facts"
+    header = Table(table.source, table.rows.head(1)).find_header(TITLES | {"id": ("id", "identifier", "iri", "uri")}, 2)
+    return role or ("entities" if header and "id" in header.columns else "facts")
+
+
+def _as_only_table(source: Source) -> Source:
+    """Whatever its name, a single table without a header is one of facts."""
+    has_header = source.role in DESCRIBING and source.layout().header is not None
+    return source if has_header or source.role in OF_FACTS else replace(source, role="facts")
+
+
+def _json_tables(file: File) -> list[tuple[str, Table]]:
+    """KGX's lists of nodes and edges, or one list of facts. Other JSON is JSON-LD."""
+    text = file.text()
+    if re.search(r'"@(context|id|graph)"', text):
+        return []
+    content = parse_json(text, file.name)
+    if isinstance(content, list):
+        return [(file.plain.stem, table_of_records(content, file.name))]
+    keys = [
+        key
+        for key in ("nodes", "edges", "links")
+        if isinstance(content, dict) and content.get(key) and isinstance(content[key], list)
+    ]
+    if not keys:
+        raise LacunaError(f"{file.name} is neither JSON-LD nor lists of nodes and edges. Save it as one of those.")
+    return [(key, table_of_records(content[key], f"{file.name}, {key}")) for key in keys]
+
+
+def _with_relations_last(sources: list[Source]) -> list[Source]:
+    """Some files without a header run head, tail, relation. Splits follow their training file."""
+
+    def turned(source: Source) -> Layout | None:
+        with suppress(LacunaError):
+            if source.role in OF_FACTS and (layout := source.layout()).header is None:
+                columns = layout.columns
+                return replace(layout, columns={**columns, "relation": columns["tail"], "tail": columns["relation"]})
+        return None
+
+    layouts = [turned(source) for source in sources]
+    is_last = [bool(layout and has_relation_last(s.table, layout)) for s, layout in zip(sources, layouts, strict=True)]
+    in_training = any(last for source, last in zip(sources, is_last, strict=True) if source.role == "train")
+    return [
+        replace(source, chosen=layout) if (last if source.role == "facts" else in_training) and layout else source
+        for source, layout, last in zip(sources, layouts, is_last, strict=True)
+    ]
+
+
+def _chosen_layout(table: Table, titles: Sequence[str]) -> Layout:
+    plain = {part: (re.sub(r"[\W_]", "", title.casefold()),) for part, title in zip(PARTS, titles, strict=True)}
+    if all(title.isdecimal() and int(title) for title in titles):
+        header, columns = (
+            triple_header(table),
+            {part: int(title) - 1 for part, title in zip(PARTS, titles, strict=True)},
+        )
+    elif header := table.find_header(plain, len(PARTS)):
+        columns = header.columns
+    else:
+        found = ", ".join(table.first_row[:12])
+        raise LacunaError(f"{table.source} has no columns titled {', '.join(titles)}. Its first row is: {found}.")
+    return Layout.chosen(table, header, columns)

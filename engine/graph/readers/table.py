@@ -1,24 +1,19 @@
-"""Delimited text, as people save or paste it, to rows of exact strings."""
+"""Tables as rows of exact strings, and delimited text, as people save or paste it, to those."""
 
 import csv
-import gzip
 import io
 import re
-import zlib
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
-import chardet
 import polars as pl
 
 from engine.errors import LacunaError
+from engine.graph.readers.files import not_text
 
-MAX_BYTES = 2 * 1024**3
 MAX_CELL_LENGTH = 100_000
-UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
-WINDOWS_CODE_PAGES = ("cp1250", "cp1251", "cp1252", "cp1253", "cp1255", "cp1256", "gb18030", "big5", "cp932", "cp949")
+LIST_SEPARATOR = "|"
 DELIMITERS = "\t,;|"
 ROWS_ABOVE_HEADER = 20
 
@@ -63,6 +58,20 @@ class Table:
     source: str
     rows: pl.DataFrame  # `line` and `cells`; cells are trimmed, and blank rows are gone
 
+    @classmethod
+    def of(cls, source: str, cells: Sequence[Sequence[str]] | pl.Series, first_line: int = 1) -> "Table":
+        rows = pl.Series("cells", cells, dtype=pl.List(pl.String)).to_frame().with_row_index("line", first_line)
+        return _tidied(source, rows)
+
+    @property
+    def first_row(self) -> list[str]:
+        return self.rows["cells"][0].to_list() if self.rows.height else []
+
+    @property
+    def width(self) -> int:
+        """That of most rows."""
+        return self.rows.select(pl.col("cells").list.len().mode().max()).item() or 0
+
     @property
     def first_column(self) -> int:
         """The first that holds anything."""
@@ -80,9 +89,24 @@ class Table:
                 return Header(line, cells, columns)
         return None
 
-    def below(self, header: Header) -> pl.DataFrame:
+    def below(self, header: Header | None) -> pl.DataFrame:
         """The rows under the header, less any repeats of it."""
-        return self.rows.filter(pl.col("line") > header.line, pl.col("cells") != header.cells)
+        return self.rows.filter(pl.col("line") > header.line, pl.col("cells") != header.cells) if header else self.rows
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How to read a table."""
+
+    header: Header | None
+    columns: Mapping[str, int]  # where each role stands
+    width: int  # a row with more cells has a separator in a name
+
+    @classmethod
+    def chosen(cls, table: Table, header: Header | None, columns: Mapping[str, int]) -> "Layout":
+        return cls(
+            header, columns, max(len(header.cells) if header else table.width, *(c + 1 for c in columns.values()))
+        )
 
 
 def cell(column: int) -> pl.Expr:
@@ -94,45 +118,16 @@ def filled_beyond(width: int) -> pl.Expr:
     return pl.col("cells").list.slice(width).list.join("") != ""
 
 
-def read_table(path: Path, delimiters: str = DELIMITERS) -> Table:
-    return decode_table(read_bytes(path), path.name, delimiters)
-
-
-def read_bytes(path: Path) -> bytes:
-    """Unpacked, if it is gzipped."""
-    try:
-        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
-            data = file.read(MAX_BYTES + 1) if path.stat().st_size <= MAX_BYTES else None
-    except (OSError, EOFError, zlib.error) as error:
-        cause = getattr(error, "strerror", None) or error
-        raise LacunaError(f"Cannot read {path}: {cause}. Check the path and the file.") from error
-    if data is None or len(data) > MAX_BYTES:
-        raise LacunaError(f"{path.name} holds more than the limit of 2 GB. Split it into several files.")
-    return data
-
-
-def decode_table(data: bytes, source: str, delimiters: str = DELIMITERS) -> Table:
-    return parse_table(decode(data, source), source, delimiters)
-
-
-def decode(data: bytes, source: str) -> str:
-    guess = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=UNICODE + WINDOWS_CODE_PAGES)
-    try:
-        return data.decode(guess["encoding"] or "utf-8")
-    except UnicodeDecodeError as error:
-        raise _not_text(source) from error
-
-
-def _not_text(source: str) -> LacunaError:
-    return LacunaError(f"{source} is not a text table. Save it as CSV or TSV, in UTF-8.")
-
-
 def parse_table(text: str, source: str, delimiters: str = DELIMITERS) -> Table:
     if "\0" in text:
-        raise _not_text(source)
+        raise not_text(source)
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     delimiter = _delimiter(text, delimiters)
     rows = _quoted_rows(text, delimiter, source) if _uses_quotes(text, delimiter) else _plain_rows(text, delimiter)
+    return _tidied(source, rows)
+
+
+def _tidied(source: str, rows: pl.DataFrame) -> Table:
     rows = rows.with_columns(pl.col("cells").list.eval(pl.element().str.strip_chars()))
     longest = pl.col("cells").list.eval(pl.element().str.len_chars()).list.max()
     if overlong := rows.filter(longest > MAX_CELL_LENGTH)["line"].to_list():

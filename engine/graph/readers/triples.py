@@ -5,39 +5,26 @@ from dataclasses import dataclass
 import polars as pl
 
 from engine.errors import LacunaError
-from engine.graph.readers.table import Header, Rows, Table, cell, filled_beyond
+from engine.graph.readers.table import Header, Layout, Rows, Table, cell, filled_beyond
 
 PARTS = ("head", "relation", "tail")
 TITLES = {
     "head": (
-        "head",
-        "headid",
-        "subject",
-        "subjectid",
-        "headentity",
-        "entity1",
-        "source",
-        "from",
-        "start",
-        "头实体",
-        "主语",
+        "head", "headid", "subject", "subjectid", "headentity", "entity1", "source", "sourceid", "from", "start",
+        "头实体", "主语",
     ),
     "relation": (
-        "relation",
-        "relationid",
-        "predicate",
-        "relationship",
-        "property",
-        "rel",
-        "edge",
-        "link",
-        "type",
-        "关系",
-        "谓语",
+        "predicate", "relation", "relationid", "relationship", "property", "rel", "edge", "link", "type",
+        "关系", "谓语",
     ),
-    "tail": ("tail", "tailid", "object", "objectid", "tailentity", "entity2", "target", "to", "end", "尾实体", "宾语"),
+    "tail": (
+        "tail", "tailid", "object", "objectid", "tailentity", "entity2", "target", "targetid", "to", "end",
+        "尾实体", "宾语",
+    ),
     "label": ("label", "truth"),
-}
+    "negated": ("negated",),
+}  # fmt: skip
+FEWEST_TO_SHOW_AN_ORDER = 20
 PLAINEST_TITLES = {*PARTS, "subject", "predicate", "object"}
 INITIALS = {"head": ("h", "s"), "relation": ("r", "p"), "tail": ("t", "o")}
 LABELS = {"1": True, "+1": True, "1.0": True, "true": True} | dict.fromkeys(
@@ -64,12 +51,28 @@ class TripleRows(Rows):
         return not self.has_header and self.rows.height > 1 and values.is_in(first).sum() == len(first)
 
 
-def triple_rows(table: Table) -> TripleRows:
-    header = _header(table)
-    rows = table.below(header) if header else table.rows
-    if rows.is_empty():
+def triple_layout(table: Table) -> Layout:
+    header = triple_header(table)
+    if (rows := table.below(header)).is_empty():
         raise LacunaError(f"{table.source} has no rows. Give one triple a row: head, relation, tail.")
-    columns, width = _named_columns(header, rows) if header else _unnamed_columns(table)
+    return Layout(header, *(_named_columns(table.source, header, rows) if header else _unnamed_columns(table)))
+
+
+def has_relation_last(table: Table, layout: Layout) -> bool:
+    """Whether `layout` is plainly right: its tails are heads too, and its relations are few and neither."""
+    heads, relations, tails = table.rows.select(cell(layout.columns[part]).alias(part) for part in PARTS).drop_nulls()
+    few, ends = relations.unique(), tails.unique()
+    return (
+        len(heads) >= FEWEST_TO_SHOW_AN_ORDER
+        and 2 * len(few) < len(ends)
+        and 4 * ends.is_in(heads.implode()).sum() > len(ends)
+        and not few.is_in(pl.concat([heads, ends]).implode()).any()
+    )
+
+
+def triple_rows(table: Table, layout: Layout | None = None) -> TripleRows:
+    layout = layout or triple_layout(table)
+    header, columns, width, rows = layout.header, layout.columns, layout.width, table.below(layout.header)
     rows = pl.concat([_triples_above(table, header), rows]) if header else rows
     label = cell(columns["label"]).str.to_lowercase() if "label" in columns else pl.lit(None, pl.String)
     problem = pl.coalesce(
@@ -80,10 +83,14 @@ def triple_rows(table: Table) -> TripleRows:
     )
     parts = {part: cell(columns[part]).fill_null("") for part in PARTS}
     true = label.replace_strict(LABELS, default=True, return_dtype=pl.Boolean)
+    if "negated" in columns:
+        true &= ~cell(columns["negated"]).str.to_lowercase().replace_strict(
+            LABELS, default=False, return_dtype=pl.Boolean
+        )
     return TripleRows(table.source, rows.select("line", **parts, true=true, problem=problem), header is not None)
 
 
-def _header(table: Table) -> Header | None:
+def triple_header(table: Table) -> Header | None:
     """Facts can read like titles, so the vaguer a row's titles are, the more of them it needs, and the higher up."""
     header = table.find_header(TITLES, 3) or table.find_header(INITIALS, 3) or table.find_header(TITLES, 2)
     if header is None or len(header.cells) < 3:
@@ -100,13 +107,15 @@ def _triples_above(table: Table, header: Header) -> pl.DataFrame:
     return table.rows.filter(pl.col("line") < header.line, filled >= len(PARTS))
 
 
-def _named_columns(header: Header, rows: pl.DataFrame) -> tuple[dict[str, int], int]:
+def _named_columns(source: str, header: Header, rows: pl.DataFrame) -> tuple[dict[str, int], int]:
     columns = dict(header.columns)
     taken = {columns.get(part) for part in PARTS}
     unclaimed = [number for number, title in enumerate(header.cells) if title and number not in taken]
     for part in (part for part in PARTS if part not in columns):
         if len(unclaimed) != 1:
-            raise LacunaError(f"Line {header.line} does not say which column is the {part}. Title it “{part}”.")
+            raise LacunaError(
+                f"{source}, line {header.line}: the header does not say which column is the {part}. Title it “{part}”."
+            )
         columns[part] = unclaimed.pop()
     if "label" in columns and not _holds_labels(rows, columns["label"]):
         del columns["label"]

@@ -1,19 +1,23 @@
-"""Benchmark folders of two graphs, in DBP15K's layout: numbered IRIs, triples, seeds and test pairs."""
+"""Benchmark folders of two graphs with their seeds and test pairs, in DBP15K's layout or OpenEA's."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import polars as pl
 
 from engine.errors import LacunaError
 from engine.graph.graph import Graph
 from engine.graph.readers.descriptions import names_of_iris
+from engine.graph.readers.files import File, unzipped
 from engine.graph.readers.importing import ImportReport, assembled
-from engine.graph.readers.table import Problem, cell, read_table
+from engine.graph.readers.numbered import Meanings, looked_up
+from engine.graph.readers.table import parse_table
 from engine.graph.readers.triples import PARTS
 
-NEEDED = ("ent_ids_1", "ent_ids_2", "triples_1", "triples_2")
+DBP15K, OPENEA = ("ent_ids_1", "ent_ids_2", "triples_1", "triples_2"), ("rel_triples_1", "rel_triples_2")
+SEEDS = ("sup_ent_ids", "sup_pairs", "train_links", "ent_links")  # the first that is there counts
+TEST_PAIRS = ("ref_ent_ids", "ref_pairs", "test_links")
+TYPED_LITERAL = r'^"(.*)"(\^\^<.*>|@[\w-]+)?$'
 
 
 @dataclass(frozen=True)
@@ -25,49 +29,45 @@ class TwoGraphs:
     report: ImportReport
 
 
-def holds_two_graphs(paths: Sequence[Path]) -> bool:
-    return not _files(paths).keys().isdisjoint(NEEDED)
+def holds_two_graphs(files: Sequence[File]) -> bool:
+    return any(file.plain.name in DBP15K + OPENEA and len(file.location.parts) == 1 for file in unzipped(files))
 
 
-def read_two_graphs(paths: Sequence[Path]) -> TwoGraphs:
-    """From the folder, or from its files."""
-    files, report, graphs, iris = _files(paths), ImportReport(), [], []
-    if missing := [name for name in NEEDED if name not in files]:
+def read_two_graphs(given: Sequence[File]) -> TwoGraphs:
+    """Of OpenEA's folds, the first is taken."""
+    files = {file.plain.name: file for file in sorted(unzipped(given), key=lambda file: file.name, reverse=True)}
+    is_numbered, report = files.keys().isdisjoint(OPENEA), ImportReport()
+    if missing := [name for name in (DBP15K if is_numbered else OPENEA) if name not in files]:
         raise LacunaError(f"A folder of two graphs needs {' and '.join(missing)} as well. Add what is missing.")
-    for side in "12":
-        iris.append(entities := _iris(files[f"ent_ids_{side}"], report))
-        relations = _iris(path, report) if (path := files.get(f"rel_ids_{side}")) else None
-        columns = dict(zip(PARTS, (entities, relations, entities), strict=True))
-        facts = _looked_up(files[f"triples_{side}"], columns, report).with_columns(split=pl.lit("train"))
+
+    def columns(name: str | None, wanted: Mapping[str, Meanings | None]) -> pl.DataFrame:
+        if name not in files:
+            return pl.DataFrame(schema=dict.fromkeys(wanted, pl.String))
+        rows = looked_up(parse_table(files[name].text(), files[name].name, "\t"), wanted)
+        report.problems += rows.problems
+        return rows.usable.select(list(wanted))
+
+    def iris(name: str) -> Meanings | None:
+        return dict(columns(name, {"number": None, "iri": None}).rows()) if is_numbered and name in files else None
+
+    graphs, entities = [], {side: iris(f"ent_ids_{number}") for number, side in ((1, "left"), (2, "right"))}
+    for number, listed in enumerate(entities.values(), start=1):
+        name = f"triples_{number}" if is_numbered else f"rel_triples_{number}"
+        facts = columns(name, dict(zip(PARTS, (listed, iris(f"rel_ids_{number}"), listed), strict=True)))
         if facts.is_empty():
-            raise LacunaError(f"triples_{side} has no usable row. Give the numbers of a head, a relation and a tail.")
-        described = names_of_iris(pl.Series(list(entities.values()))), names_of_iris(facts["relation"])
-        graphs.append(assembled(facts, [described[0]], [described[1]], report))
-    seeds, test = (
-        _looked_up(path, dict(zip(("left", "right"), iris, strict=True)), report)
-        if (path := files.get(f"{name}_ent_ids"))
-        else pl.DataFrame(schema={"left": pl.String, "right": pl.String})
-        for name in ("sup", "ref")
+            raise LacunaError(f"{name} has no usable row. Give a head, a relation and a tail in each, with tabs.")
+        values = columns(f"attr_triples_{number}", dict.fromkeys(("id", "key", "value")))
+        ids = pl.Series(list(listed.values())) if listed else pl.concat([facts["head"], facts["tail"], values["id"]])
+        described = [names_of_iris(ids), *([_attributes(values)] if values.height and not is_numbered else [])]
+        graphs.append(
+            assembled(facts.with_columns(split=pl.lit("train")), described, [names_of_iris(facts["relation"])], report)
+        )
+    seeds, test = (columns(next(filter(files.get, names), None), entities) for names in (SEEDS, TEST_PAIRS))
+    return TwoGraphs(graphs[0], graphs[1], seeds.join(test, on=test.columns, how="anti"), test, report)
+
+
+def _attributes(values: pl.DataFrame) -> pl.DataFrame:
+    key = pl.col("key").replace(dict(names_of_iris(values["key"]).drop_nulls().rows()))
+    return values.select(
+        "id", attributes=pl.concat_list(pl.struct(key, pl.col("value").str.replace(TYPED_LITERAL, "$1")))
     )
-    return TwoGraphs(graphs[0], graphs[1], seeds, test, report)
-
-
-def _files(paths: Sequence[Path]) -> dict[str, Path]:
-    found = (file for path in paths for file in (path.iterdir() if path.is_dir() else [path]))
-    return {file.name.removesuffix(".gz"): file for file in found}
-
-
-def _iris(path: Path, report: ImportReport) -> dict[str, str]:
-    return dict(_looked_up(path, {"number": None, "iri": None}, report).rows())
-
-
-def _looked_up(path: Path, columns: dict[str, dict[str, str] | None], report: ImportReport) -> pl.DataFrame:
-    """A file's columns, each through its table of numbers if it has one."""
-    values = {
-        name: cell(place) if iris is None else cell(place).replace_strict(iris, default=None, return_dtype=pl.String)
-        for place, (name, iris) in enumerate(columns.items())
-    }
-    rows = read_table(path, delimiters="\t").rows.select("line", **values)
-    for line in rows.filter(pl.any_horizontal(pl.all().is_null()))["line"]:
-        report.problems.append(Problem(path.name, line, "a cell is missing, or holds a number that is not listed"))
-    return rows.drop("line").drop_nulls()

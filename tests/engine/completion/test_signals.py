@@ -6,7 +6,7 @@ import pytest
 from engine.arrays import int_rows
 from engine.completion.models.complex import ComplEx
 from engine.completion.models.rules import Rules
-from engine.completion.negatives import plausible_negatives
+from engine.completion.negatives import corruptions
 from engine.completion.ranking import BEST_TIER
 from engine.completion.scorer import Weights
 from engine.completion.signals.paths import END
@@ -72,9 +72,10 @@ def test_asking_about_a_triple_does_not_put_it_on_the_shortlist(trained):
     assert totals == pytest.approx(ranking.log_totals()[0])
 
 
-def test_plausible_negatives_are_false_and_of_the_right_type(tmp_path):
+def test_corruptions_are_false_and_of_the_right_type(tmp_path):
     graph = planted.graph(tmp_path)
-    false = plausible_negatives(graph, graph.valid, seed=0)
+    originals, false = corruptions(graph, graph.valid, seed=0)
+    assert ((false != graph.valid[originals]).sum(axis=1) == 1).all()
 
     def shapes(triples):
         types = graph.entities.main_types

@@ -39,7 +39,7 @@ def test_a_benchmark_folder_keeps_its_splits_texts_and_negatives(tmp_path):
     assert graph.entities.names.to_list() == ["dog", "cat", "03", "04", "loner"]
     assert (graph.entities.descriptions[0], graph.relations.name(0)) == ("a pet, often loyal", "chases")
     assert (graph.fact_count, report.repeated_facts) == (3, 1)
-    assert [path.name for path in report.passed_over] == ["notes.txt"]
+    assert report.passed_over == ["notes.txt"]
 
 
 def test_an_entity_table_gives_names_aliases_types_and_attributes(tmp_path):

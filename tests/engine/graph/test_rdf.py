@@ -4,6 +4,7 @@ import pyoxigraph
 import pytest
 
 from engine.errors import LacunaError
+from engine.graph.readers.files import files_at
 from engine.graph.readers.importing import read_graph
 from engine.graph.readers.two_graphs import read_two_graphs
 
@@ -54,10 +55,10 @@ def test_a_folder_of_two_graphs(tmp_path):
     }
     for name, text in files.items():
         (tmp_path / name).write_text(text)
-    both = read_two_graphs([tmp_path])
+    both = read_two_graphs(files_at([tmp_path]))
     assert both.left.table(both.left.train).row(0)[3:] == ("AC/DC", "likes", "Café (band)")
     assert both.seeds.rows() == [("http://x.test/resource/AC/DC", "http://y.test/Q1")] and both.test.is_empty()
     assert len(both.right.entities) == 3 and [str(p)[:17] for p in both.report.problems] == ["triples_1, line 2"]
     (tmp_path / "triples_2").unlink()
     with pytest.raises(LacunaError, match="needs triples_2"):
-        read_two_graphs([tmp_path])
+        read_two_graphs(files_at([tmp_path]))

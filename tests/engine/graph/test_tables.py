@@ -7,8 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from engine.errors import LacunaError
-from engine.graph.readers import table
-from engine.graph.readers.table import decode_table, parse_table, read_table
+from engine.graph.readers import files
+from engine.graph.readers.formats import read_table
+from engine.graph.readers.table import parse_table
 from engine.graph.readers.triples import PARTS, triple_rows
 
 FACTS = [("Zoë", "lives in", "Besançon"), ("007", "knows", "7"), ("NA", "is", "null"), ("9e42", "is", "1990")]
@@ -21,7 +22,7 @@ triples = st.lists(st.tuples(cells, cells, cells), min_size=1, max_size=8).filte
 
 def read(content):
     data = content.encode() if isinstance(content, str) else content
-    return triple_rows(decode_table(data, "facts.csv"))
+    return triple_rows(read_table(files.File.holding(data, "facts.csv")))
 
 
 def facts_in(content):
@@ -124,6 +125,6 @@ def test_gzip_is_unpacked_up_to_the_limit(tmp_path, monkeypatch):
     path = tmp_path / "facts.csv.gz"
     path.write_bytes(gzip.compress(CLEAN.encode() * 50))
     assert read_table(path).rows.equals(parse_table(CLEAN * 50, "").rows)
-    monkeypatch.setattr(table, "MAX_BYTES", 1000)
+    monkeypatch.setattr(files, "MAX_BYTES", 1000)
     with pytest.raises(LacunaError, match="limit"):
         read_table(path)

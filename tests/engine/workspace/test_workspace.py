@@ -82,5 +82,5 @@ def test_a_truncated_checkpoint_gets_a_clear_message(copy):
 def test_a_newer_checkpoint_is_reported_and_the_others_still_serve(copy):
     manifest = copy.checkpoint("people", "blend").folder / "manifest.json"
     manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"version": 99}))
-    assert "newer Lacuna" in copy.unreadable_checkpoints()[0]
+    assert "newer Lacuna" in next(iter(copy.unreadable_checkpoints().values()))
     assert copy.checkpoint("people").manifest.kind == "rules"

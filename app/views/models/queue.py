@@ -1,0 +1,89 @@
+"""Starting a training, and the jobs of the whole workspace with their curves."""
+
+import streamlit as st
+
+from app import resources, url
+from app.bench import Bench
+from app.resources import workspace
+from app.widgets.charts import show_chart, training_curves
+from app.widgets.text import escape, plain
+from engine.alignment.registry import ALIGNERS
+from engine.completion.registry import DEFAULT_KIND, KINDS, PRESETS
+from engine.workspace import jobs
+from engine.workspace.decisions import DecisionLog, partners_of
+from engine.workspace.jobs import Job
+
+TRAINABLE = {name: kind.summary for name, kind in KINDS.items()} | {
+    name: f"An aligner. {kind.summary}" for name, kind in ALIGNERS.items() if kind.is_trained
+}
+PRESET_HELP = "Quick is for a first look, standard is sized for a laptop, and full for a GPU."
+BADGES = {jobs.DONE: "green", jobs.FAILED: "red", jobs.RUNNING: "blue"}
+ENDED_SHOWN = 6
+
+
+def show(bench: Bench) -> None:
+    with st.container(border=True):
+        _form(bench)
+    is_busy = any(job.is_active for job in jobs.all_jobs(workspace))
+    st.fragment(_jobs, run_every=1 if is_busy else None)(is_busy)
+
+
+def _form(bench: Bench) -> None:
+    kind = url.get("kind") if url.get("kind") in TRAINABLE else DEFAULT_KIND
+    preset = url.get("preset") if url.get("preset") in PRESETS else "standard"
+    graphs = [bench.name]
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.selectbox("What to train", TRAINABLE, width=200, **url.bound("kind", kind))
+        if kind in ALIGNERS:
+            others = [name for name in workspace.graph_names() if name != bench.name]
+            right = next(
+                (name for name in (url.get("with"), *partners_of(workspace, bench.name)) if name in others), None
+            )
+            st.selectbox("Aligned with", others, index=None, width=200, **url.bound("with", right))
+            graphs += [right] if right else []
+        st.segmented_control("Preset", PRESETS, required=True, help=PRESET_HELP, **url.bound("preset", preset))
+        button = st.empty()
+    if kind in ALIGNERS and not (graphs[1:] and DecisionLog(workspace, *graphs).standing().decisions):
+        st.caption("An aligner learns from seeds. Choose a second graph, and accept some pairs on the Curate page.")
+        return
+    estimate = resources.estimate_for(list(map(workspace.edition, graphs)), kind, preset)
+    st.caption(escape(f"{TRAINABLE[kind]} {estimate}"))
+    if not estimate.fits:
+        st.warning("This will probably not fit in memory. Choose a smaller preset, or close other programs.")
+    if button.button("Train", type="primary", disabled=workspace.read_only):
+        jobs.start_job(workspace, graphs, kind, preset)
+
+
+def _jobs(was_busy: bool) -> None:
+    everything = jobs.all_jobs(workspace)
+    active, ended = [job for job in everything if job.is_active], [job for job in everything[::-1] if not job.is_active]
+    if was_busy != bool(active):
+        st.rerun()
+    for number, job in enumerate(active + ended[:ENDED_SHOWN]):
+        with st.container(border=True, key=f"job-{job.folder.name}"):
+            _job(job, shows_curves=number == 0 or url.get("job") == job.folder.name)
+
+
+def _job(job: Job, shows_curves: bool) -> None:
+    state, key = "stopping" if job.is_active and job.is_cancelled else job.state, job.folder.name
+    measures = job.measures()
+    with st.container(horizontal=True, vertical_alignment="center"):
+        title = f"**{escape(job.kind)}** on {escape(' and '.join(job.graphs))}, {escape(job.preset)}"
+        st.markdown(f"{title} :{BADGES.get(state, 'gray')}-badge[{state}]", width="stretch")
+        if measures and not shows_curves:
+            st.button("Curves", f"curves:{key}", type="tertiary", on_click=url.put, kwargs={"job": key})
+        actions = {"Cancel": jobs.cancel} if job.is_active else {"Dismiss": jobs.forget}
+        actions = {"Resume": jobs.resume} | actions if state in (jobs.FAILED, jobs.CANCELLED) else actions
+        for label, action in actions.items():
+            st.button(
+                label, f"{label}:{key}", type="tertiary" if label == "Dismiss" else "secondary",
+                disabled=workspace.read_only or state == "stopping", on_click=action, args=(workspace, job),
+            )  # fmt: skip
+    if job.state == jobs.RUNNING:
+        st.progress((step := job.step).done / step.total, escape(str(step)))
+    if job.error:
+        plain(job.error, "lacuna-warning")
+        if "\n" in (log := job.log()):
+            st.expander("The end of its log").code(log, language=None)
+    if measures and shows_curves:
+        show_chart(training_curves(measures), 220, key=f"chart:{key}")

@@ -1,0 +1,1 @@
+"""What a whole graph lacks, what in it looks wrong, and what people say to that."""

@@ -1,0 +1,52 @@
+"""The most probable missing facts of a whole graph. Cheap scouts nominate, and the model judges from both ends."""
+
+import numpy as np
+import polars as pl
+
+from engine.arrays import Floats, Ints, int_rows, slices
+from engine.completion.calibration import discovery_features
+from engine.completion.predictor import Predictor
+from engine.completion.scorer import Scorer
+from engine.graph.facts import forward_triples
+from engine.graph.profile import Profile
+from engine.progress import announce, track
+
+JUDGED, JUDGED_OF_A_RELATION, SLOW_SHARE = 1500, 500, 0.2
+LEAST_PROBABILITY = 0.01
+
+
+def missing_facts(predictor: Predictor, relation: int | None = None) -> pl.DataFrame:
+    """Ids, names and `probability`, the likeliest first. None is stored or has been rejected."""
+    scorer, graph, profile = predictor.scorer, predictor.graph, predictor.profile
+    announce("Looking for gaps")
+    queries, pulls = profile.gaps(relation)
+    is_known = predictor.vocabulary.knows(queries)
+    triples = nominees(scorer, queries[is_known], pulls[is_known], JUDGED if relation is None else JUDGED_OF_A_RELATION)
+    triples = triples[predictor.vocabulary.knows(triples)]
+    chances = predictor.calibration.discovery(discovery_features(scorer, profile, triples))
+    table = graph.table(triples).with_columns(probability=chances).filter(pl.col("probability") >= LEAST_PROBABILITY)
+    return table.sort("probability", descending=True, maintain_order=True)
+
+
+def rehearsal(scorer: Scorer, profile: Profile, effort: float, seed: int) -> Ints:
+    """The nominees of a random share of the gaps. They are as hard to judge as those of all."""
+    queries, pulls = profile.gaps()
+    is_drawn = np.random.default_rng(seed).random(len(queries)) < effort
+    return nominees(scorer, queries[is_drawn], pulls[is_drawn], round(effort * JUDGED), effort)
+
+
+def nominees(scorer: Scorer, queries: Ints, pulls: Floats, count: int, effort: float = 1) -> Ints:
+    """The scouts take turns to name their strongest hunches. `queries` come in the order of their `pulls`."""
+    graph, lists = scorer.graph, []
+    for scout in scorer.scouts():
+        affordable = min(len(queries), round(effort * scout.affordable_queries))
+        found: list[tuple[Ints, Floats]] = [(graph.train[:0], np.zeros(0))]
+        for part in track(list(slices(affordable, max(32, affordable // 20))), "Looking for candidates"):
+            found.append(scout.hunches(queries[part], pulls[part]))
+        triples, strengths = (np.concatenate(parts) for parts in zip(*found, strict=True))
+        triples = forward_triples(triples[np.argsort(-strengths, kind="stable")], len(graph.relations))
+        is_loop = (triples[:, 0] == triples[:, 2]) & ~scorer.facts.allows_loops()[triples[:, 1]]
+        lists.append(triples[~is_loop & ~graph.rejections.contains(triples)][: 2 * count])
+    turns = np.concatenate(lists)[np.argsort(np.concatenate([np.arange(len(own)) for own in lists]), kind="stable")]
+    firsts = np.sort(np.unique(turns, axis=0, return_index=True)[1])
+    return int_rows(turns[firsts[: round(count * (SLOW_SHARE if scorer.is_slow else 1))]], 3)

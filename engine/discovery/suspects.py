@@ -1,0 +1,89 @@
+"""The stored facts that look most wrong.
+
+Embeddings remember what they were trained on, so only rules are heard, and none of those uses the fact itself.
+Trees learn to tell the graph's facts from damaged copies by that evidence. A suspect looks like a damaged copy.
+"""
+
+import lightgbm
+import numpy as np
+import polars as pl
+from scipy.special import expit, logit
+
+from engine.arrays import Floats, Ints, sample
+from engine.completion.negatives import corruptions
+from engine.completion.scorer import Weights
+from engine.completion.signals.support import RIVAL, SUPPORT, support
+from engine.errors import LacunaError
+from engine.graph.facts import both_ways, forward_triples
+from engine.graph.graph import Graph
+from engine.graph.profile import Profile
+from engine.kernels import CORES
+from engine.progress import announce
+
+WRONG_SHARE = 0.02  # of the facts, as the probabilities suppose
+FEWEST_FACTS, FEWEST_EXAMPLES, MOST_EXAMPLES = 100, 5000, 60_000
+KEPT, KEPT_OF_A_RELATION = 2000, 100
+CLEAR_LEAD = 0.1  # of a rival's support, from which it is offered instead
+TREES = {
+    "objective": "binary", "learning_rate": 0.1, "num_leaves": 31, "min_data_in_leaf": 100, "lambda_l2": 10,
+    "max_bin": 63, "deterministic": True, "force_col_wise": True, "num_threads": CORES, "verbose": -1,
+}  # fmt: skip
+
+
+def suspect_facts(graph: Graph, rules: Weights) -> pl.DataFrame:
+    """Ids, names, the `probability` of being wrong, and the fact that the rules expect `instead`, if any."""
+    stored = graph.facts.triples
+    if len(stored) < FEWEST_FACTS:
+        raise LacunaError(f"With fewer than {FEWEST_FACTS} facts, there is too little to tell what is unusual.")
+    rng = np.random.default_rng(0)
+    drawn = rng.integers(len(stored), size=int(np.clip(len(stored), FEWEST_EXAMPLES, MOST_EXAMPLES)))
+    which, damaged = corruptions(graph, stored[drawn], seed=0)
+    if not len(damaged):
+        raise LacunaError("The graph holds every fact that would suit it, so none stands out.")
+    cases = both_ways(np.concatenate([stored, damaged]), len(graph.relations))
+    evidence, rivals = support(graph.facts, rules.tensors, cases)
+    announce("Comparing the facts with damaged copies")
+    rows = _features(graph.profile, cases, evidence, drawn[which], rng)
+    examples = np.concatenate([sample(np.arange(len(stored)), MOST_EXAMPLES), np.arange(len(stored), len(rows))])
+    is_damaged = examples >= len(stored)
+    rising = [-1] * (RIVAL) + [1] + [0] * (rows.shape[1] // 2 - RIVAL - 1)  # support never makes a fact suspect
+    trees = lightgbm.train(
+        TREES | {"monotone_constraints": rising * 2}, lightgbm.Dataset(rows[examples], is_damaged), 150
+    )
+    odds = np.asarray(trees.predict(rows[: len(stored)], raw_score=True)) - logit(is_damaged.mean())
+
+    leads = (evidence[:, RIVAL] - evidence[:, SUPPORT]).reshape(2, -1)[:, : len(stored)]
+    end = np.arange(len(stored)) + leads.argmax(axis=0) * len(rows)
+    instead = graph.table(forward_triples(np.column_stack([cases[end, :2], rivals[end].clip(0)]), len(graph.relations)))
+    table = graph.table(stored).with_columns(
+        probability=expit(odds + logit(WRONG_SHARE)),
+        **{
+            f"instead_{part}": pl.when(pl.lit(pl.Series(leads.max(axis=0) > CLEAR_LEAD))).then(instead[part])
+            for part in ("head", "tail", "head_name", "tail_name")
+        },
+    )
+    place = pl.int_range(pl.len())
+    table = table.filter(pl.col("probability") > WRONG_SHARE).sort("probability", descending=True, maintain_order=True)
+    return table.filter((place < KEPT) | (place.over("relation") < KEPT_OF_A_RELATION))
+
+
+def _features(profile: Profile, cases: Ints, evidence: Floats, originals: Ints, rng: np.random.Generator) -> Floats:
+    """One row a triple, as seen from both ends, with everything counted as if the triple itself were not stored.
+
+    Half of the damaged copies take their original's place, which then is their rival. The others come on top.
+    """
+    facts, count = profile.facts, len(cases) // 2
+    stored = count - len(originals)
+    copies = np.concatenate([np.arange(stored, count), np.arange(count + stored, 2 * count)])
+    origins = np.concatenate([originals, originals + count])
+    replaces = (cases[copies, 0] == cases[origins, 0]) & np.tile(rng.random(len(originals)) < 0.5, 2)
+    is_counted = np.ones(len(cases), bool)
+    is_counted[copies] = replaces
+    evidence = evidence.copy()
+    evidence[copies[replaces], RIVAL] = np.maximum(evidence[copies, RIVAL], evidence[origins, SUPPORT])[replaces]
+    others, relations = facts.answer_counts(cases) - is_counted, cases[:, 1]
+    usage = facts.relation_usage().sum(axis=0)[relations]
+    room = profile.more_answers(relations, np.maximum(others, 1))
+    degrees = facts.degrees[cases[:, 0]] - is_counted
+    each_end = np.column_stack([evidence, others, others / usage, room, degrees, usage, profile.users[relations]])
+    return np.hstack(np.split(each_end.astype(np.float32), 2))

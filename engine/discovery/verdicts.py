@@ -1,0 +1,71 @@
+"""What people say of facts, by id, and the graph as it stands after that."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import polars as pl
+
+from engine.graph.graph import Graph
+from engine.graph.readers.triples import PARTS
+from engine.history import History, Step
+
+TRUE, FALSE = "true", "false"
+MISSING, SUSPECT = "missing", "suspect"  # how a step came about: the list that the triple was on
+OUTCOMES = {
+    (MISSING, TRUE): "accepted",
+    (MISSING, FALSE): "rejected",
+    (SUSPECT, TRUE): "kept",
+    (SUSPECT, FALSE): "removed",
+}
+
+Ids = tuple[str, str, str]
+
+
+class Verdict(NamedTuple):
+    truth: str
+    head: str
+    relation: str
+    tail: str
+    probability: float | None = None  # that the list gave it
+
+    @property
+    def ids(self) -> Ids:
+        return self.head, self.relation, self.tail
+
+
+class Verdicts(History[Verdict]):
+    def __init__(self, steps: Sequence[Step[Verdict]] = ()) -> None:
+        super().__init__(steps)
+        self.held = {verdict.ids: (verdict, step) for step in self.live_steps for verdict in step.decisions}
+
+    def as_of(self, version: int) -> "Verdicts":
+        return Verdicts([step for step in self.steps if step.number <= version])
+
+    def table(self, only_standing: bool = True) -> pl.DataFrame:
+        """The latest first."""
+        schema = {"verdict": str, **dict.fromkeys(PARTS, str), "probability": float, "list": str, "model": str}
+        rows = [
+            (*verdict, step.origin, step.source, step.who, step.at, step.number, step.number in self.undone)
+            for step in reversed(self.live_steps if only_standing else self.steps)
+            for verdict in step.decisions
+        ]
+        return pl.DataFrame(rows, schema | {"who": str, "at": str, "step": int, "is_undone": bool}, orient="row")
+
+    def applied_to(self, graph: Graph) -> Graph:
+        """A verdict that names what the graph no longer has waits until that returns."""
+        if not self.held:
+            return graph
+        table = self.table()
+        return graph.revised(*(graph.numbered(table.filter(verdict=truth)) for truth in (TRUE, FALSE)))
+
+
+def history_table(graph: Graph, verdicts: Verdicts) -> pl.DataFrame:
+    """With names, and each `outcome` in a word. A fact that replaced a suspect was on no list, and is accepted."""
+    table = verdicts.table(only_standing=False)
+    catalogs = dict(zip(PARTS, (graph.entities, graph.relations, graph.entities), strict=True))
+    names = {f"{part}_name": pl.col(part).replace(own.ids, own.names) for part, own in catalogs.items()}
+    outcomes = [
+        OUTCOMES[MISSING if chance is None else listing, truth]
+        for listing, truth, chance in table["list", "verdict", "probability"].rows()
+    ]
+    return table.with_columns(**names, outcome=pl.Series(outcomes, dtype=pl.String))

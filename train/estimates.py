@@ -1,0 +1,63 @@
+"""What a training will take, roughly, before it starts. Each script's `cost` says it for the reference machine."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import psutil
+
+from engine.device import choose_device
+from engine.graph.graph import Graph
+from engine.kernels import CORES
+from engine.text.words import has_text
+from train.run import preset_of, script_of
+from train.task import Cost
+
+STARTING_SECONDS, BASE_GIGABYTES = 6, 0.7
+WITHOUT_BFLOAT16 = 3
+
+
+@dataclass(frozen=True)
+class Estimate:
+    seconds: float
+    gigabytes: float
+    free_gigabytes: float
+    has_gpu: bool
+
+    @property
+    def fits(self) -> bool:
+        return self.gigabytes <= self.free_gigabytes
+
+    def __str__(self) -> str:
+        units = (
+            ("seconds", 1, 90),
+            ("minutes", 60, 90 * 60),
+            ("hours", 3600, 48 * 3600),
+            ("days", 86400, float("inf")),
+        )
+        unit, size = next((unit, size) for unit, size, most in units if self.seconds < most)
+        amount = self.seconds / size
+        time = f"{round(amount, -1 if amount > 20 else 0):,.0f} {unit}"
+        where = " on this computer's processor, and less on its GPU," if self.has_gpu else ""
+        return (
+            f"About {time}{where} and {self.gigabytes:.1f} GB of memory, of {self.free_gigabytes:.0f} GB that are free."
+        )
+
+
+def estimate(graphs: list[Graph], kind: str, preset: str) -> Estimate:
+    """From scratch. A training that starts warm, or finds its parts trained, takes less."""
+    costs = _costs(graphs, kind, preset_of(kind, preset), preset)
+    pace = (2 / min(CORES, 8)) ** 0.7 * (1 if choose_device("cpu").bfloat16 else WITHOUT_BFLOAT16)
+    return Estimate(
+        STARTING_SECONDS + pace * sum(cost.seconds for cost in costs),
+        BASE_GIGABYTES + max(cost.gigabytes for cost in costs),
+        psutil.virtual_memory().available / 1e9,
+        choose_device().where.type == "cuda",
+    )
+
+
+def _costs(graphs: list[Graph], kind: str, config: Any, preset: str) -> list[Cost]:
+    script, costs = script_of(kind), []
+    for parent in script.parents(*graphs, config) if hasattr(script, "parents") else ():
+        if has_text(graphs[0].entities) or not getattr(script_of(parent), "NEEDS_TEXT", False):
+            costs += _costs(graphs, parent, preset_of(parent, preset), preset)
+    return [*costs, script.cost(*graphs, config)]
