@@ -37,7 +37,7 @@ RELATION_PRIOR = Logistic([0, 0.5, 0.5, 1] * 2, 0.5)
 # The least that each weight may become: a better score is never less likely, and a misfit always counts.
 ANSWER_FLOORS = [0, 0, 0, -np.inf]
 TRIPLE_FLOORS = [0, 0.3, 0.3, 0.5] * 2
-DISCOVERY_FLOORS = [0, 0.05, 0, 0.1, 0] * 2
+DISCOVERY_FLOORS = [0, 0.05, 0, 0.1, 0] * 2 + [1]
 HELD_OUT_SHARE = 0.5  # of the facts that training does not see, those for validation; the test has as many
 
 

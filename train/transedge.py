@@ -22,11 +22,11 @@ HUB_NEIGHBOURS = 5
 
 @dataclass(frozen=True)
 class Config(Bootstrapped):
-    epochs: float = 70
+    epochs: float = 90
     batch_size: int = 4096
-    most_steps: int = 6000
-    width: int = 160
-    rounds: int = 25
+    most_steps: int = 7500
+    width: int = 200
+    rounds: int = 30
     negatives: int = 5
     low_limit: float = 0.2
     balance: float = 0.5

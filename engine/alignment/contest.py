@@ -26,6 +26,14 @@ def held_back(known: Known) -> tuple[Known, Ints]:
     return known.holding_back(HELD_BACK_SHARE, MOST_HELD_BACK)
 
 
+def folds_of(known: Known) -> list[tuple[Known, Ints]]:
+    """`held_back` for each part of the seeds in turn. With too few to hold any back, there is one fold."""
+    folds = [
+        known.holding_back(HELD_BACK_SHARE, MOST_HELD_BACK, fold=fold) for fold in range(round(1 / HELD_BACK_SHARE))
+    ]
+    return folds if len(folds[0][1]) else folds[:1]
+
+
 class Contest:
     """Described candidates, competing for partners under what is known."""
 

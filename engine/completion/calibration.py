@@ -29,7 +29,7 @@ class Logistic:
 
 
 # A triple stands out from both ends, and its ends lack something. What a model keeps if it was not fitted.
-DISCOVERY_PRIOR = Logistic([0, 0.3, 0.25, 0.3, 0.3] * 2, -0.5)
+DISCOVERY_PRIOR = Logistic([0, 0.3, 0.25, 0.3, 0.3] * 2 + [1.5], -0.5)
 
 
 @dataclass(frozen=True)
@@ -84,11 +84,15 @@ def triple_features(scorer: Scorer, profile: Profile, triples: Ints, of_relation
 
 
 def discovery_features(scorer: Scorer, profile: Profile, triples: Ints) -> Floats:
-    """Each read from both ends: the score, the log of its share, its lead, and the logs of the room and the pull."""
+    """Each read from both ends: the score, the log of its share, its lead, and the logs of the room and the pull.
+
+    Last comes how strongly a stored mirror image calls for it.
+    """
     scores, shares, _, room = triple_features(scorer, profile, triples).reshape(-1, 2, 4).transpose(2, 0, 1)
     pulls = profile.pull(both_ways(triples, scorer.facts.relation_count)).reshape(2, -1).T
     lead = -np.log1p(1e-3 - np.exp(shares))
-    return np.stack([scores, shares, lead, room, np.log(pulls.clip(1e-3, 3))], axis=-1).reshape(-1, 10)
+    each_end = np.stack([scores, shares, lead, room, np.log(pulls.clip(1e-3, 3))], axis=-1).reshape(-1, 10)
+    return np.column_stack([each_end, -np.log1p(-profile.mirrored(triples))])
 
 
 def relation_candidates(profile: Profile, head: int, tail: int) -> Ints:

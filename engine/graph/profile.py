@@ -9,6 +9,7 @@ from scipy import sparse
 from engine.arrays import Floats, Ints, int_rows, ranges, slices
 from engine.graph.catalog import Catalog
 from engine.graph.facts import Facts
+from engine.graph.split import mirror_pairs
 
 LEAST_FIT, MOST_GAPS = 0.03, 1_000_000
 MISSING_SHARE = 0.1  # of the true facts, as `pull` supposes
@@ -75,6 +76,18 @@ class Profile:
         queries, pulls = (np.concatenate(parts) for parts in zip(*found, strict=True))
         order = np.argsort(-pulls, kind="stable")[:MOST_GAPS]
         return queries[order], pulls[order]
+
+    def mirrored(self, triples: Ints) -> Floats:
+        """Where a triple's reverse is stored under a symmetric or inverse relation: how often those are mirrored."""
+        shares, stored = np.zeros(len(triples)), self.facts.triples
+        pairs = mirror_pairs(stored).group_by("relation", "relation_right").agg(pl.len() / (pl.first("size_right") + 1))
+        for relation, other, share in pairs.rows():
+            rows = np.flatnonzero(triples[:, 1] == relation)
+            rows = rows[
+                self.facts.contains(np.column_stack([triples[rows, 2], np.full_like(rows, other), triples[rows, 0]]))
+            ]
+            shares[rows] = np.maximum(shares[rows], share)
+        return shares
 
     def more_answers(self, relations: Ints, counts: Ints) -> Floats:
         """Of the relation's users that have at least `counts` answers, the share that have more."""

@@ -13,6 +13,7 @@ from app.widgets.downloads import download_menu
 from app.widgets.rows import Row, row_list
 from app.widgets.text import escape, plain
 from app.widgets.views import ROWS_A_PAGE, Pager, search_box
+from engine.alignment.contest import FEWEST_TO_FIT
 from engine.alignment.curation import accept_in_bulk, decide
 from engine.alignment.decisions import ALONE, BULK, DIFFERENT, REVIEW, SAME, SKIPPED, Conflict, Decision, Held
 from engine.alignment.following import Snapshot
@@ -56,6 +57,8 @@ def bulk(bench: PairBench, snapshot: Snapshot) -> None:
         )
         wrong = round(float((1 - probabilities[is_wanted]).sum()))
         expected = f"By their percentages, {f'about {wrong:,}' if wrong else 'hardly any'} would be wrong."
+        if snapshot.alignment.checked_on < FEWEST_TO_FIT:
+            expected = "There are too few seeds to tell how many are wrong, so audit some first."
         st.markdown(f"That is **{counted(table.height, 'pair')}**. {expected}" if table.height else "There is none.")
         st.button(
             f"Accept {counted(table.height, 'pair')}", type="primary", disabled=table.is_empty() or workspace.read_only,

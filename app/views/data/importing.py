@@ -96,7 +96,7 @@ def _destination(bench: Bench | None, first: File, ids: Hashable) -> tuple[str, 
         format_func=lambda add: f"More facts for {escape(bench.name)}" if add else "A graph of its own",
     ):
         return bench.name, True
-    stem = re.sub(r"[^\w.-]+", "-", first.plain.stem).strip(".-")[:50] or "graph"
+    stem = re.sub(r"[^\w.-]+", "-", re.sub(r"[-_.](edges|nodes)$", "", first.plain.stem)).strip(".-")[:50] or "graph"
     taken = workspace.graph_names()
     free = next(name for name in (stem, *(f"{stem}-{n}" for n in range(2, len(taken) + 3))) if name not in taken)
     return st.text_input("Name", free, key=f"name:{ids}").strip(), False

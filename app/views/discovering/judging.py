@@ -104,7 +104,7 @@ class Review:
             for truth, action in ACTIONS[self._listing].items()
         }
         if instead:
-            steps["Replace it", "R"] = [*steps[ACTIONS[SUSPECT][FALSE]], Verdict(TRUE, *(instead[p] for p in PARTS))]
+            steps["Replace it", "E"] = [*steps[ACTIONS[SUSPECT][FALSE]], Verdict(TRUE, *(instead[p] for p in PARTS))]
         for (label, key), verdicts in steps.items():
             st.button(
                 label, f"{label}:{ids}", shortcut=key, type="primary" if label == "Accept" else "secondary",

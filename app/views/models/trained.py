@@ -42,6 +42,7 @@ def show(bench: Bench) -> None:
         if chosen:
             rows = [_row(bench, checkpoint) for checkpoint in own]
             row_list("Trained models", rows, chosen.folder.name, lambda name: url.put(checkpoint=name), height=400)
+            st.caption("The figure is the MRR on held-out data: 1 if the right answer always comes first.")
         else:
             st.info("This graph has no model yet. Train one, or add one that was trained elsewhere.")
         with errors_shown():

@@ -7,17 +7,19 @@ import numpy as np
 from engine.alignment.aligner import Aligner, Pairing
 from engine.alignment.aligners import names
 from engine.alignment.alignment import Alignment
-from engine.alignment.contest import Contest, has_seeds_to_fit, held_back
+from engine.alignment.contest import Contest, folds_of, has_seeds_to_fit, held_back
 from engine.alignment.known import NOBODY, Known, distinct
 from engine.alignment.signals.neighbours import Beliefs, Edges, Neighbours
 from engine.alignment.signals.surroundings import Surroundings
 from engine.alignment.weighing import Weights, prior_of
+from engine.arrays import Ints
 from engine.errors import LacunaError
 from engine.progress import announce
 
 BELIEVED, FAINT = 3, 0.03  # how many of an entity's candidates are evidence for its neighbours, from what probability
 BY_NEIGHBOURS, BY_NAME = 16, 4  # nominees
 MOST_ROUNDS, SETTLED = 40, 0.004  # the share of the matched entities that may still change in the last round
+MOST_ENTITIES_FOR_FOLDS = 15_000
 EVIDENCE: dict[str, Weights] = {
     **names.EVIDENCE,
     "Attributes": {"attributes": 6},
@@ -59,9 +61,18 @@ class Propagate(Aligner):
         """Spread from most of the seeds, while the weights follow what finds the others.
 
         With few seeds, the prior is scaled only at the end: early on, caution would stop the spread.
+        A handful of them says little, so on small graphs each is held back in turn, and the most cautious fit is kept.
         """
-        is_fitted = has_seeds_to_fit(known)
-        known, seeds = held_back(known) if is_fitted or not self.pairing.names else (known, known.same[:0])
+        if has_seeds_to_fit(known):
+            return self._spread(*held_back(known), is_fitted=True)[1]
+        is_affordable = sum(self.pairing.counts) <= MOST_ENTITIES_FOR_FOLDS
+        folds = [(known, known.same[:0])] if self.pairing.names else folds_of(known)[: None if is_affordable else 1]
+        contests = [(self._spread(*fold, is_fitted=False)[0], fold[1]) for fold in folds]
+        fits = [contest.scaled(seeds, PRIOR) for contest, seeds in contests]
+        outcomes = (contests[0][0].outcome(weights, sum(len(seeds) for _, seeds in contests)) for weights in fits)
+        return min(outcomes, key=lambda outcome: outcome.probabilities.sum())
+
+    def _spread(self, known: Known, seeds: Ints, is_fitted: bool) -> tuple[Contest, Alignment]:
         earlier, weights = None, PRIOR
         for number in range(1, MOST_ROUNDS + 1):
             announce(f"Aligning, round {number}")
@@ -71,7 +82,7 @@ class Propagate(Aligner):
             if earlier and _has_settled(earlier, latest, 3 * SETTLED):
                 break
             earlier = latest
-        return latest if is_fitted else contest.outcome(contest.scaled(seeds, PRIOR), len(seeds))
+        return contest, latest
 
     def _contest(self, known: Known, earlier: Alignment | None) -> Contest:
         beliefs = self._beliefs(known, earlier)

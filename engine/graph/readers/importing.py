@@ -14,7 +14,7 @@ from engine.graph.graph import SPLITS, Graph
 from engine.graph.readers.descriptions import described_rows, merged, text_rows
 from engine.graph.readers.files import files_at
 from engine.graph.readers.rdf import read_rdf
-from engine.graph.readers.sources import OF_FACTS, Source, Sources, guess_sources
+from engine.graph.readers.sources import OF_FACTS, UNUSED, Source, Sources, guess_sources
 from engine.graph.readers.table import Problem
 from engine.graph.readers.triples import PARTS, triple_rows
 from engine.graph.split import hold_out
@@ -42,7 +42,7 @@ def read_graph(
 
 def graph_from(sources: Sources, language: str = "en", is_addition: bool = False) -> tuple[Graph, ImportReport]:
     """An addition to a graph may be a table of entities alone."""
-    report = ImportReport(passed_over=list(sources.passed_over))
+    report = ImportReport(passed_over=sources.passed_over + [source.table.source for source in sources.of(UNUSED)])
     if not (sources.rdf or sources.of(*OF_FACTS) or (is_addition and sources.tables)):
         raise LacunaError("There is no table of facts. Give one with a triple a row: head, relation, tail.")
     ontologies = [read_rdf(file, number, language) for number, file in enumerate(sources.rdf, start=1)]

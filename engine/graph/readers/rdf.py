@@ -72,7 +72,9 @@ def read_rdf(file: File, number: int = 1, language: str = "en") -> Rdf:
     facts = pl.concat([plain, restricted])
     terms = pl.concat([statements["predicate"], typed["value"]]).unique()
     is_label_holder = subject.is_in(terms.implode()) & ~subject.is_in(typed["subject"].implode())
-    is_thing &= ~(subject.str.starts_with(BLANK) | is_label_holder) | subject.is_in(pl.concat(facts["head", "tail"]).implode())
+    is_thing &= ~(subject.str.starts_with(BLANK) | is_label_holder) | subject.is_in(
+        pl.concat(facts["head", "tail"]).implode()
+    )
 
     iris = pl.concat([facts["head"], facts["tail"], statements.filter(is_thing)["subject"]])
     labels = _described(texts)

@@ -92,6 +92,10 @@ def guess_sources(files: Sequence[File], entities: Path | None = None, relations
         sources += [Source(*pair) for pair in by_role.items()]
     if len(sources) == len(files) == 1 and not rdf and not told:
         sources = [_as_only_table(sources[0])]
+    unasked = {file.name for file in wanted if not file.is_given}
+    strays = [s.table.source for s in sources if s.role == "facts" and s.table.source in unasked and s.table.width < 3]
+    if any(source.table.source not in strays and source.role in OF_FACTS for source in sources):
+        sources = [replace(source, role=UNUSED) if source.table.source in strays else source for source in sources]
     return Sources(_with_relations_last(sources), rdf, [file.name for file in files if file not in wanted])
 
 

@@ -14,7 +14,7 @@ TITLES = {
         "头实体", "主语",
     ),
     "relation": (
-        "predicate", "relation", "relationid", "relationship", "property", "rel", "edge", "link", "type",
+        "predicate", "predicateid", "relation", "relationid", "relationship", "property", "rel", "edge", "link", "type",
         "关系", "谓语",
     ),
     "tail": (
@@ -22,7 +22,7 @@ TITLES = {
         "尾实体", "宾语",
     ),
     "label": ("label", "truth"),
-    "negated": ("negated",),
+    "negated": ("negated", "predicatemodifier"),
 }  # fmt: skip
 FEWEST_TO_SHOW_AN_ORDER = 20
 PLAINEST_TITLES = {*PARTS, "subject", "predicate", "object"}
@@ -84,9 +84,7 @@ def triple_rows(table: Table, layout: Layout | None = None) -> TripleRows:
     parts = {part: cell(columns[part]).fill_null("") for part in PARTS}
     true = label.replace_strict(LABELS, default=True, return_dtype=pl.Boolean)
     if "negated" in columns:
-        true &= ~cell(columns["negated"]).str.to_lowercase().replace_strict(
-            LABELS, default=False, return_dtype=pl.Boolean
-        )
+        true &= ~cell(columns["negated"]).str.to_lowercase().is_in(["true", "1", "yes", "not"]).fill_null(False)
     return TripleRows(table.source, rows.select("line", **parts, true=true, problem=problem), header is not None)
 
 

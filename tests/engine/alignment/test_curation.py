@@ -18,8 +18,9 @@ from engine.alignment.decisions import ALONE, AUDIT, DIFFERENT, REVIEW, SAME, SK
 from engine.alignment.following import Follower
 from engine.alignment.known import Known, no_pairs
 from engine.alignment.merging import Merger
-from engine.alignment.tables import history_table, matching_text, relation_table
+from engine.alignment.tables import history_table, relation_table
 from engine.errors import LacunaError
+from engine.graph.search import matching_text
 from engine.workspace.decisions import DecisionLog, partners_of
 from engine.workspace.workspace import Workspace
 from tests import planted

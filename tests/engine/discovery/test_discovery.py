@@ -56,7 +56,9 @@ def test_the_hidden_facts_come_first_and_no_stored_one_comes_at_all(flawed):
 
 def test_the_wrong_facts_are_the_first_suspects_with_what_is_expected_instead(flawed):
     suspects = undecided_findings(flawed, "g", suspects=True).head(8)
-    instead = {(h, r, t): (h2, r, t2) for h, r, t, h2, t2 in suspects.select(*PARTS, "instead_head", "instead_tail").rows()}
+    instead = {
+        (h, r, t): (h2, r, t2) for h, r, t, h2, t2 in suspects.select(*PARTS, "instead_head", "instead_tail").rows()
+    }
     assert [instead.get(fact) for fact in WRONG] == REPLACED
 
 

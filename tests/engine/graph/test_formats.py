@@ -229,3 +229,8 @@ def test_what_would_unpack_beyond_the_limit_is_refused(name, monkeypatch):
     monkeypatch.setattr(files, "MAX_BYTES", 10_000)
     with pytest.raises(LacunaError, match="limit"):
         read({name: zipped({"a.tsv": "a\tr\tb\n" * 1000, "b.tsv": "a\tr\tb\n" * 1000})})
+
+
+def test_a_folder_may_hold_narrower_tables_beside_its_facts():
+    graph, report = read({"a.zip": zipped({"kb.txt": "a|r|b", "questions.tsv": "who?\tb"})})
+    assert (facts_of(graph), report.passed_over) == ({("a", "r", "b")}, ["questions.tsv"])
