@@ -1,30 +1,44 @@
 """The blend: its members are trained first, and its reranker on the shortlists of validation queries."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
+from scipy import linalg, optimize
 
-from engine.arrays import sample
-from engine.completion.models.blend import Blend
+from engine.arrays import Floats, sample
+from engine.completion.advisers import group_totals, leaders
+from engine.completion.models.blend import Blend, Reranker
 from engine.completion.ranking import query_batches
-from engine.completion.scorer import Weights
+from engine.completion.registry import OPTIONAL_SIGNALS
+from engine.completion.scorer import Scorer, Weights
 from engine.completion.shortlist import Shortlister
 from engine.completion.signals.mentions import mention_tensors
-from engine.graph.facts import both_ways
+from engine.completion.signals.traits import holders, trait_keys
+from engine.graph.facts import Facts, both_ways
 from engine.graph.graph import Graph
 from engine.progress import track
 from engine.text.words import has_text
 from train.reranker import Boosting, Examples, fit_reranker
-from train.task import Cost, Task, Trained
+from train.task import Cost, Task, Trained, one_of
+
+FEWEST_HOLDERS = 5
+ADVISED_QUERIES = 1000
+DOUBT = 20.0  # how hard an adviser's weight is drawn towards nothing
 
 
 @dataclass(frozen=True)
 class Config(Boosting):
     queries: int = 10_000
+    traits: int = 4000
+    trait_penalty: float = 60
+    also: str = ""  # further models to hear, with commas: the graph's newest trained one of each kind
 
 
 PRESETS = {
-    "quick": Config(queries=2000, rounds=80, learning_rate=0.2, patience=8),
+    "quick": Config(queries=2000, traits=1000, rounds=80, learning_rate=0.2, patience=8),
     "standard": Config(),
     "full": Config(queries=30_000, rounds=1500, learning_rate=0.04, patience=50),
 }
@@ -32,6 +46,11 @@ PRESETS = {
 
 def parents(graph: Graph, config: Config) -> tuple[str, ...]:
     return "rules", "frequency", "complex", "text"
+
+
+def borrowed(config: Config) -> list[str]:
+    """Parents that are taken as they are, whatever their settings."""
+    return [one_of(OPTIONAL_SIGNALS, kind.strip(), "further signal") for kind in config.also.split(",") if kind.strip()]
 
 
 def cost(graph: Graph, config: Config) -> Cost:
@@ -45,15 +64,62 @@ def cost(graph: Graph, config: Config) -> Cost:
 def fit(task: Task, config: Config) -> Trained:
     graph = task.graph
     tensors = mention_tensors(graph.entities) if has_text(graph.entities) else {}
-    examples = _collect_examples(task, Shortlister(Weights(tensors), graph, graph.train_facts, task.parents), config)
-    details, out_of_fold = fit_reranker(examples, list(task.parents), config, task.seed)
+    tensors |= trait_tensors(graph.train_facts, config)
+    members = {kind: parent for kind, parent in task.parents.items() if not parent.is_slow}
+    examples = _collect_examples(
+        task, Shortlister(Weights(tensors), graph, graph.train_facts, members), config, members
+    )
+    details, out_of_fold = fit_reranker(examples, list(members), config, task.seed)
+    if advisers := {kind: parent for kind, parent in task.parents.items() if parent.is_slow}:
+        details["advisers"] = _adviser_weights(examples, out_of_fold, advisers)
     weights = Weights(tensors, details)
     stand_in = Blend(weights, graph, graph.train_facts, task.parents)
     stand_in.reranker = out_of_fold
     return Trained(weights, stand_in)
 
 
-def _collect_examples(task: Task, shortlister: Shortlister, config: Config) -> Examples:
+def trait_tensors(facts: Facts, config: Config) -> dict[str, NDArray[Any]]:
+    """The commonest traits, and the weights that predict each from the others, in closed form."""
+    keys, counts = np.unique(trait_keys(facts), return_counts=True)
+    common = np.argsort(-counts, kind="stable")[: min(config.traits, (counts >= FEWEST_HOLDERS).sum())]
+    if len(common) < 2:
+        return {}
+    has = holders(facts, traits := np.sort(keys[common]))
+    precision = linalg.inv(
+        (has.T @ has).toarray() + np.float32(config.trait_penalty) * np.eye(len(traits), dtype=np.float32)
+    )
+    weights = np.eye(len(traits), dtype=np.float32) - precision / precision.diagonal()
+    return {"traits.keys": traits, "traits.weights": weights.astype(np.float16)}
+
+
+def _adviser_weights(examples: Examples, reranker: Reranker, advisers: Mapping[str, Scorer]) -> dict[str, float]:
+    """The weights under which the right ones among each query's leaders are likeliest. None is negative."""
+    if not len(examples.right):
+        return dict.fromkeys(advisers, 0.0)
+    starts = examples.query_starts
+    queries = np.repeat(np.arange(len(starts)), np.diff(starts, append=len(examples.right)))
+    scores = reranker(examples.triples, examples.features)
+    rows = leaders(queries, scores)
+    rows = rows[np.isin(queries[rows], sample(np.unique(queries[rows][examples.right[rows]]), ADVISED_QUERIES))]
+    opinions = np.column_stack([adviser.score(examples.triples[rows]) for adviser in advisers.values()])
+    is_right = examples.right[rows]
+
+    def loss(weights: Floats) -> float:
+        advised = scores[rows] + opinions.astype(float) @ weights
+        right = group_totals(queries[rows][is_right], advised[is_right])[np.unique(queries[rows])]
+        return (
+            group_totals(queries[rows], advised)[np.unique(queries[rows])] - right
+        ).sum() + DOUBT * weights @ weights
+
+    fitted = (
+        optimize.minimize(loss, np.zeros(len(advisers)), bounds=optimize.Bounds(0)).x
+        if len(rows)
+        else np.zeros(len(advisers))
+    )
+    return dict(zip(advisers, fitted.tolist(), strict=True))
+
+
+def _collect_examples(task: Task, shortlister: Shortlister, config: Config, members: Iterable[str]) -> Examples:
     graph = task.graph
     valid = graph.index(graph.valid)
     queries = sample(np.unique(both_ways(graph.valid, len(graph.relations))[:, :2], axis=0), config.queries, task.seed)
@@ -64,6 +130,6 @@ def _collect_examples(task: Task, shortlister: Shortlister, config: Config) -> E
         answered = np.isin(shortlist.rows, shortlist.rows[right])
         parts.append(Examples(shortlist.triples, shortlist.features, right).where(answered))
     if not parts:
-        return Examples(graph.valid, {f"{member}.share": np.zeros(0) for member in task.parents}, np.zeros(0, bool))
+        return Examples(graph.valid, {f"{member}.share": np.zeros(0) for member in members}, np.zeros(0, bool))
     features = {name: np.concatenate([part.features.pop(name) for part in parts]) for name in list(parts[0].features)}
     return Examples(np.concatenate([p.triples for p in parts]), features, np.concatenate([p.right for p in parts]))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import lightgbm
 import numpy as np
 from scipy import optimize
 from scipy.special import expit, log_expit
@@ -13,6 +14,7 @@ from engine.completion.calibration import (
     Calibration,
     Logistic,
     answer_features,
+    detailed_features,
     discovery_features,
     relation_candidates,
     triple_features,
@@ -29,6 +31,12 @@ from engine.progress import track
 MOST_QUERIES, MOST_TRIPLES, MOST_PAIRS = 2000, 1000, 150
 MOST_LABELLED_TRIPLES = 3000
 PLACES = 50
+FEWEST_FOR_TREES = 500  # labelled triples of each kind
+TREES = {
+    "objective": "binary", "num_iterations": 200, "learning_rate": 0.04, "num_leaves": 10, "min_data_in_leaf": 30,
+    "feature_fraction": 0.3, "lambda_l2": 20, "max_bin": 63,
+    "deterministic": True, "force_col_wise": True, "num_threads": 1, "verbose": -1,
+}  # fmt: skip
 
 # Where fitting starts, and what a graph with no validation facts keeps: a cautious reading of the shares.
 ANSWER_PRIOR = Logistic([0, 1, 0, 0], -0.1)
@@ -47,13 +55,13 @@ def calibrate(scorer: Scorer, graph: Graph, seed: int, rehearsed: float) -> Cali
         return Calibration(ANSWER_PRIOR, TRIPLE_PRIOR, RELATION_PRIOR, missed=0.1, facts=0, labelled_negatives=False)
     profile = Profile(scorer.facts, graph.entities)
     answer, missed = _fit_answers(scorer, graph, seed)
-    triple = _fit_triples(scorer, graph, profile, seed)
+    triple, trees = _fit_triples(scorer, graph, profile, seed)
     relation = _fit_relations(scorer, graph, profile, seed)
     found = rehearsal(scorer, profile, rehearsed, seed) if rehearsed else graph.valid[:0]
     features, labels = discovery_features(scorer, profile, found), graph.facts.contains(found)
     discovery = fit_logistic(features, labels, DISCOVERY_PRIOR, DISCOVERY_FLOORS, labelled=HELD_OUT_SHARE)
     return Calibration(
-        answer, triple, relation, missed, len(graph.valid), bool(len(graph.valid_false)), discovery, len(found)
+        answer, triple, relation, missed, len(graph.valid), bool(len(graph.valid_false)), discovery, len(found), *trees
     )
 
 
@@ -76,19 +84,25 @@ def _fit_answers(scorer: Scorer, graph: Graph, seed: int) -> tuple[Logistic, flo
     return logistic, float(np.concatenate(missed).mean())
 
 
-def _fit_triples(scorer: Scorer, graph: Graph, profile: Profile, seed: int) -> Logistic:
+def _fit_triples(scorer: Scorer, graph: Graph, profile: Profile, seed: int) -> tuple[Logistic, tuple[str, list[str]]]:
+    """Trees correct it only on the data's own false triples, since they would learn how made-up ones were made."""
     if len(graph.valid_false):
         true, false = (sample(rows, MOST_LABELLED_TRIPLES, seed) for rows in (graph.valid, graph.valid_false))
     else:
         true = sample(graph.valid, MOST_TRIPLES, seed)
         false = corruptions(graph, true, seed)[1]
     if not len(false):
-        return TRIPLE_PRIOR
+        return TRIPLE_PRIOR, ("", [])
     triples, labels = np.concatenate([true, false]), np.arange(len(true) + len(false)) < len(true)
     features = triple_features(scorer, profile, triples)
-    return fit_logistic(
-        features, labels, TRIPLE_PRIOR, TRIPLE_FLOORS, groups=(triples[:, 1], len(graph.relations)), balanced=True
-    )
+    groups = triples[:, 1], len(graph.relations)
+    logistic = fit_logistic(features, labels, TRIPLE_PRIOR, TRIPLE_FLOORS, groups, balanced=True)
+    if min(len(graph.valid_false), len(true)) < FEWEST_FOR_TREES:
+        return logistic, ("", [])
+    rows, names = detailed_features(scorer, triples, features)
+    weights = np.where(labels, 0.5 / labels.mean(), 0.5 / (1 - labels.mean()))
+    data = lightgbm.Dataset(rows, labels, weight=weights, init_score=logistic.logits(features, triples[:, 1]))
+    return logistic, (lightgbm.train(TREES | {"seed": seed}, data).model_to_string() if names else "", names)
 
 
 def _fit_relations(scorer: Scorer, graph: Graph, profile: Profile, seed: int) -> Logistic:

@@ -4,21 +4,22 @@ from dataclasses import dataclass
 
 import torch
 from torch import Tensor
-from torch.nn.functional import cross_entropy
 
 from engine.completion.models.complex import ComplEx, product
 from engine.completion.scorer import Weights
 from engine.graph.graph import Graph
 from train.loop import FactSchedule, Learner, train_with_early_stopping, validation_mrr
+from train.products import softmax_loss
 from train.task import Cost, Task, Trained
 
 
 @dataclass(frozen=True)
 class Config(FactSchedule):
     epochs: float = 8
-    fewest_steps: int = 800
+    fewest_steps: int = 1600
     most_steps: int = 4000
     batch_size: int = 1024
+    patience: int = 3
     dimensions: int = 128  # complex ones
     negatives: int = 2048  # sampled entities, beside the batch's own
     learning_rate: float = 0.3
@@ -52,11 +53,16 @@ class RowAdagrad:
         self.vectors.index_copy_(0, rows, torch.addcmul(taken.detach(), gradient, rates[:, None], value=-1))
 
 
-def n3(vectors: Tensor) -> Tensor:
-    """The mean over rows of the summed cubed moduli."""
-    real, imaginary = vectors[:, 0::2], vectors[:, 1::2]
-    squares = real * real + imaginary * imaginary
-    return (squares * (squares + 1e-12).sqrt()).sum() / len(vectors)
+def n3(vectors: Tensor, uses: Tensor) -> Tensor:
+    """The summed cubed moduli of the rows, each as often as it is used.
+
+    The gradient of |z|³ is 3|z|z, which this gives with far fewer passes than autograd would.
+    """
+    with torch.no_grad():
+        moduli = torch.hypot(vectors[:, 0::2], vectors[:, 1::2]) * (3 * uses[:, None])
+        slopes = vectors * torch.view_as_real(torch.complex(moduli, moduli)).flatten(1)
+    value = torch.dot(vectors.flatten(), slopes.flatten())
+    return value - value.detach() * (2 / 3)
 
 
 def loss_of(entities: Tensor, relations: Tensor, batch: Tensor, relation_weight: float, penalty: float) -> Tensor:
@@ -65,9 +71,14 @@ def loss_of(entities: Tensor, relations: Tensor, batch: Tensor, relation_weight:
         table.index_select(0, column) for table, column in zip((entities, relations, entities), batch.T, strict=True)
     )
     conjugate = torch.tensor([1.0, -1.0], device=head.device).repeat(head.shape[1] // 2)
-    tail_loss = cross_entropy(product(head, relation) @ entities.T, batch[:, 2])
-    relation_loss = cross_entropy(product(head * conjugate, tail) @ relations.T, batch[:, 1])
-    return tail_loss + relation_weight * relation_loss + penalty * (n3(head) + n3(relation) + n3(tail))
+    tail_loss = softmax_loss(product(head, relation), entities, batch[:, 2])
+    relation_loss = softmax_loss(product(head * conjugate, tail), relations, batch[:, 1])
+    uses = (
+        torch.bincount(rows.flatten(), minlength=len(table))
+        for table, rows in ((entities, batch[:, ::2]), (relations, batch[:, 1]))
+    )
+    cubes = sum(map(n3, (entities, relations), uses)) / len(batch)
+    return tail_loss + relation_weight * relation_loss + penalty * cubes
 
 
 def cost(graph: Graph, config: Config) -> Cost:

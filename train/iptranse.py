@@ -25,7 +25,9 @@ PATHS_A_STEP = 1024
 class Config(Aligning):
     variant: str = "shared"  # or translation, or linear
     bootstrapping: str = "soft"  # or hard, or none
-    width: int = 200
+    epochs: float = 40
+    rounds: int = 12
+    negatives: int = 5
     margin: float = 1.5
     path_weight: float = 0.1
     threshold: float = setting(0.6, most=1)  # the cosine from which a pair counts as found
@@ -85,8 +87,8 @@ def fit(task: AlignTask, config: Config) -> Vectors:
 
     def loss_of(edges: Tensor) -> Tensor:
         entities, relations = space.entities(), space.relations()
-        true, false = energies(entities, relations, edges, joint.strangers(edges[:, 2], 1))
-        loss = relu(config.margin + true - false[:, 0]).mean()
+        true, false = energies(entities, relations, edges, joint.strangers(edges[:, 2], config.negatives))
+        loss = relu(config.margin + true[:, None] - false).sum(1).mean()
         if len(paths):
             drawn = joint.tensor(paths[rng.choice(len(paths), PATHS_A_STEP, p=shares / shares.sum())])
             loss = loss + config.path_weight * path_loss(relations, drawn, config.margin)

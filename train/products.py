@@ -1,4 +1,4 @@
-"""Each query's inner products with a few rows of a table, without a tensor of queries x rows x width in memory."""
+"""Products of queries with a table of vectors, with gradients written out, since autograd's take most of a step."""
 
 from typing import Any
 
@@ -31,5 +31,30 @@ class _Products(torch.autograd.Function):
 
 
 def products(queries: Tensor, table: Tensor, rows: Tensor) -> Tensor:
-    """`(table[rows] * queries[:, None]).sum(2)`, about four times as fast with its gradient."""
+    """`(table[rows] * queries[:, None]).sum(2)`, without a tensor of queries by rows by width in memory."""
     return _Products.apply(queries, table, rows)
+
+
+class _SoftmaxLoss(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, queries: Tensor, table: Tensor, answers: Tensor) -> Tensor:
+        kind = queries.device.type
+        precision = torch.get_autocast_dtype(kind) if torch.is_autocast_enabled(kind) else queries.dtype
+        queries, table = queries.to(precision), table.to(precision)
+        with torch.autocast(kind, enabled=False):
+            errors, cells = (queries @ table.T).softmax(1), (torch.arange(len(answers), device=answers.device), answers)
+            loss = -errors[cells].float().clamp(min=1e-30).log().mean()
+            errors[cells] -= 1
+        context.save_for_backward(queries, table, errors)
+        return loss
+
+    @staticmethod
+    def backward(context: Any, slope: Tensor) -> tuple[Tensor, Tensor, None]:
+        queries, table, errors = context.saved_tensors
+        scale = slope / len(queries)
+        return (errors @ table).to(scale.dtype) * scale, (errors.T @ queries).to(scale.dtype) * scale, None
+
+
+def softmax_loss(queries: Tensor, table: Tensor, answers: Tensor) -> Tensor:
+    """`cross_entropy(queries @ table.T, answers)`, with the large tensor in the lower precision throughout."""
+    return _SoftmaxLoss.apply(queries, table, answers)

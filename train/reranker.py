@@ -22,7 +22,7 @@ PRIOR_TRUST, PRIOR_TRUST_IN_RULES = 0.25, 4.0
 class Boosting:
     rounds: int = 400  # at most; the folds choose the number
     patience: int = 15
-    learning_rate: float = 0.12
+    learning_rate: float = 0.09
     leaves: int = 24
     leaf_weight: float = 2.0
     l2: float = 30.0

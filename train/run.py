@@ -109,6 +109,9 @@ class _Run:
         checkpoints, scorers, waiting = {}, {}, []
         script = script_of(kind)
         kinds = script.parents(self._graph, own_config) if hasattr(script, "parents") else ()
+        for parent in script.borrowed(own_config) if hasattr(script, "borrowed") else ():
+            checkpoints[parent] = self._borrowed(parent)
+            scorers[parent] = load_scorer(checkpoints[parent], self._graph, self._graph.train_facts)
         for number, parent in enumerate(kinds, start=1):
             config, part = preset_of(parent, self._preset), f", part {number} of {len(kinds) + 1}"
             try:
@@ -118,6 +121,14 @@ class _Run:
             except EncoderUnavailable as error:
                 waiting.append(str(error))
         return checkpoints, scorers, waiting
+
+    def _borrowed(self, kind: str) -> Checkpoint:
+        checkpoint = self._workspace.checkpoint(self._name, kind)
+        if checkpoint.is_stale(self._whole_graph) or checkpoint.folder.parent != self._workspace.writable(
+            "checkpoints"
+        ):
+            raise LacunaError(f"The {kind} model was not trained on “{self._name}” as it is now. Train it again first.")
+        return checkpoint
 
     def _earlier(self, kind: str, config: Any) -> tuple[Checkpoint, Scorer] | None:
         """The same training, already done. So an interrupted run goes on from its last finished parent."""

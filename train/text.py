@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
-from engine.completion.models.text import SCALE, Text, Towers, neighbour_sums
+from engine.completion.models.text import SCALE, Text, Tower, Towers, view_tables
 from engine.completion.networks import tensors_of
 from engine.completion.scorer import Weights
 from engine.graph.graph import Graph
@@ -17,33 +17,37 @@ from train.loop import FactSchedule, Learner, descend, memory_of, train_with_ear
 from train.task import Cost, NotApplicable, Task, Trained, has_same_encoder
 
 NEEDS_TEXT = True
+NEIGHBOURS = 16  # of an entity, in one step
 POPULARITY_CORRECTION = 0.5  # in-batch negatives come by degree; this much of that bias is undone
 
 
 @dataclass(frozen=True)
 class Config(FactSchedule):
-    epochs: float = 7
+    epochs: float = 11
     fewest_steps: int = 400
-    most_steps: int = 2000
+    most_steps: int = 2400
     batch_size: int = 1024
     checks: int = 4
     encoder: str = ""  # a Hugging Face name or a folder; else LACUNA_ENCODER; else chosen by the language
     max_tokens: int = 48
-    hidden: int = 1024
+    hidden: int = 512
+    views: int = 6  # of an entity's neighbours
     learning_rate: float = 0.01
     weight_decay: float = 0.3
 
 
 PRESETS = {
-    "quick": Config(epochs=2, fewest_steps=150, most_steps=600, checks=2, max_tokens=24, hidden=384),
+    "quick": Config(epochs=2, fewest_steps=150, most_steps=600, checks=2, max_tokens=24, hidden=256, views=3),
     "standard": Config(),
-    "full": Config(epochs=30, most_steps=20_000, batch_size=4096, checks=8, max_tokens=128, hidden=2048),
+    "full": Config(epochs=30, most_steps=20_000, batch_size=4096, checks=8, max_tokens=128, hidden=1024),
 }
 
 
 def cost(graph: Graph, config: Config) -> Cost:
     tokens = np.minimum(2 + full_texts(graph.entities).str.len_chars().to_numpy() / 4, config.max_tokens).sum()
-    seconds = 4 + tokens / 25_000 + config.examples_seen(2 * len(graph.train)) * config.hidden / 2.2e7
+    seconds = (
+        4 + tokens / 25_000 + config.examples_seen(2 * len(graph.train)) * config.hidden * (2 + config.views) / 4e7
+    )
     return Cost(seconds, 0.5 + len(graph.entities) / 80_000)
 
 
@@ -58,32 +62,45 @@ def fit(task: Task, config: Config) -> Trained:
     stored = encode_once(full_texts(task.graph.entities).to_list(), encoder, config.max_tokens, task.cache)
     texts = torch.from_numpy(stored).float().to(device)
     facts = graph.train_facts
-    sums = torch.from_numpy(neighbour_sums(stored.astype(np.float32), facts)).to(device)
+    offsets, along, targets = (torch.from_numpy(part).long().to(device) for part in facts[:3])
+    tables = [
+        torch.from_numpy(table).to(device) for table in view_tables(stored.astype(np.float32), facts, config.views)
+    ]
     degrees = torch.from_numpy(facts.degrees).to(device)
-    towers = Towers(texts.shape[1], config.hidden, len(graph.relations)).to(device)
+    towers = Towers(texts.shape[1], config.hidden, config.views, len(graph.relations)).to(device)
     if task.warm:
         for name, parameter in towers.named_parameters():
             is_by_relation = name in ("query.gain", "query.shift", "query.mix")
-            task.warm.fill(parameter, name, task.warm.relations if is_by_relation else None)
+            if not name.endswith("heed"):  # that is soon learned again
+                task.warm.fill(parameter, name, task.warm.relations if is_by_relation else None)
     optimiser = _optimiser(towers, config.weight_decay)
 
-    def around(entities: Tensor, other_ends: Tensor) -> Tensor:
-        """The neighbours' mean without the edge being learned, as it will be for a missing fact."""
-        return (sums[entities] - texts[other_ends]) / (degrees[entities, None] - 1).clamp(min=1)
+    def read(tower: Tower, entities: Tensor, own: Tensor, other_ends: Tensor, roles: Tensor) -> Tensor:
+        """With some of the neighbours, but never by the edge being learned: `own`, to `other_ends`."""
+        places, counts = torch.arange(NEIGHBOURS, device=device), degrees[entities, None]
+        drawn = ((places + torch.rand(len(entities), 1, device=device)) * counts / NEIGHBOURS).long()
+        edges = offsets[entities, None] + torch.where(counts > NEIGHBOURS, drawn, places).minimum(counts - 1)
+        is_read = (places < counts) & ~((targets[edges] == other_ends[:, None]) & (along[edges] == own[:, None]))
+        owners, edges = is_read.nonzero()[:, 0], edges[is_read]
+        around = tower.around(tables, roles, owners, along[edges], targets[edges])
+        with task.device.mixed_precision():
+            return tower(texts[entities], around, roles)
 
     def step(batch: Tensor, done: float) -> Tensor:
         heads, relations, tails = batch.T
-        head, tail = (texts[heads], around(heads, tails)), (texts[tails], around(tails, heads))
+        backwards, no_role = (relations + facts.relation_count) % (2 * facts.relation_count), torch.zeros_like(tails)
+        queries = read(towers.query, heads, relations, tails, relations)
+        candidates = read(towers.candidate, tails, backwards, heads, no_role)
+        themselves = read(towers.candidate, heads, relations, tails, no_role)
         with task.device.mixed_precision():
-            queries = towers.query(*head, relations)
-            candidates, themselves = (towers.candidate(*end, torch.zeros_like(tails)) for end in (tail, head))
             loss = _contrast(batch, queries, candidates, themselves, POPULARITY_CORRECTION * degrees.log())
         return descend(optimiser, loss, config.learning_rate, done)
 
     def snapshot() -> Weights:
         learned = tensors_of(towers)
         return Weights(
-            {"texts": stored, **learned}, {"hidden": config.hidden, "encoder": encoder, "max_tokens": config.max_tokens}
+            {"texts": stored, **learned},
+            {"hidden": config.hidden, "views": config.views, "encoder": encoder, "max_tokens": config.max_tokens},
         )
 
     quality = validation_mrr(task, Text)

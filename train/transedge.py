@@ -22,16 +22,16 @@ HUB_NEIGHBOURS = 5
 
 @dataclass(frozen=True)
 class Config(Bootstrapped):
-    epochs: float = 90
+    epochs: float = 70
     batch_size: int = 4096
-    most_steps: int = 7500
-    width: int = 200
-    rounds: int = 30
+    most_steps: int = 6000
+    width: int = 160
+    rounds: int = 25
     negatives: int = 5
-    low_limit: float = 0.2
+    low_limit: float = 0.4
     balance: float = 0.5
     context: str = "projection"  # or compression
-    alignment_weight: float = 0.1
+    alignment_weight: float = 0.3
 
 
 PRESETS = {
@@ -87,7 +87,9 @@ def fit(task: AlignTask, config: Config) -> Vectors:
     def renew(vectors: Vectors) -> None:
         nonlocal found
         near_misses.renew(vectors)
-        found = joint.numbered(edited(similar_pairs(vectors, task.known, config.threshold)[0], vectors))
+        found = joint.numbered(
+            edited(similar_pairs(_without_hubs(*vectors, task.known), task.known, config.threshold)[0], vectors)
+        )
 
     return _without_hubs(*joint.fit(space, config, loss_of, renew), task.known)
 

@@ -61,8 +61,8 @@ def _from(workspace: Workspace, name: str, graph: Graph, earlier: Checkpoint) ->
     graphs = [open_graph(versions[fingerprint]) for fingerprint in seen]
     learned = [graph.numbered(before.table(before.train)) for before in graphs]
     verdicts = FactLog(workspace, name).standing().table(only_standing=False)
-    accepted = graphs[-1].numbered(verdicts.filter(verdict=TRUE))
-    accepted = graph.numbered(graphs[-1].table(accepted[~graphs[-1].facts.contains(accepted)]))
+    revised = graphs[-1].revised(graphs[-1].numbered(verdicts.filter(verdict=TRUE)), graph.train[:0])
+    accepted = graph.numbered(revised.table(revised.train))
     if graph.index(graph.valid, graph.test).contains(np.concatenate([*learned, accepted])).any():
         return None
     kept = graph.train_facts.contains(learned[-1]).sum() / max(len(graph.train), len(graphs[-1].train))

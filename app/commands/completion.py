@@ -2,6 +2,7 @@
 
 import json
 from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -37,13 +38,26 @@ def train(
     preset: Preset = "standard",
     seed: Seed = 0,
     device: Device = "auto",
+    also: Annotated[str, Option(help="Trained models for the blend to hear as well, such as lass,dkrl.")] = "",
     cold: Annotated[bool, Option("--cold", help="Do not start from a model of the graph as it was before.")] = False,
 ) -> None:
     """Train a model. `python -m train` has every setting."""
     from train import run
 
+    config = run.preset_of(model, preset) if model in KINDS else None
+    if also and not hasattr(config, "also"):
+        raise LacunaError(f"Only {DEFAULT_KIND} hears further models. Leave out --also or --model.")
     with progress_shown():
-        checkpoint = run.train(workspace(), name, model, preset, seed, device, cold=cold)
+        checkpoint = run.train(
+            workspace(),
+            name,
+            model,
+            preset,
+            seed,
+            device,
+            replace(config, also=also) if also and config else config,
+            cold,
+        )
     print(checkpoint.summary())
 
 

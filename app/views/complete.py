@@ -108,7 +108,7 @@ def _why(predictor: Predictor, answer: dict[str, Any], asked: str) -> None:
         if asked == "relation"
         else predictor.explain(triple, backwards=asked == "head")
     )
-    show_evidence(predictor.scorer, triple, reasons, answer["known"])
+    show_evidence(predictor.scorer, triple, reasons, answer["known"], backwards=asked == "head")
     with st.container(horizontal=True):
         for entity in dict.fromkeys((triple.head, triple.tail)):
             explore_link(graph, entity)

@@ -9,27 +9,52 @@ from app import url
 from app.widgets.canvas import Drawing
 from app.widgets.layout import lanes
 from app.widgets.text import escape, plain, sentence
+from engine.arrays import int_rows
+from engine.completion.cases import similar_cases
+from engine.completion.models.rules import Rules
 from engine.completion.scorer import Reason, Scorer
+from engine.graph.facts import reversed_triples
 from engine.graph.graph import Graph, Triple
 
 REASONS_SHOWN, PATHS_DRAWN = 4, 3
+LEAST_CREDIT = 0.02
 
 
-def show_evidence(scorer: Scorer, triple: Triple, reasons: Sequence[Reason], is_known: bool) -> None:
+def show_evidence(
+    scorer: Scorer, triple: Triple, reasons: Sequence[Reason], is_known: bool, backwards: bool = False
+) -> None:
+    """`backwards` says that the head was asked for."""
     graph = scorer.graph
     rules = [reason for reason in reasons if reason.paths][:REASONS_SHOWN]
     remarks = [reason for reason in reasons if not reason.paths]
+    asked = reversed_triples(int_rows(triple, 3), len(graph.relations))[0].tolist() if backwards else triple
+    credits = (
+        {}
+        if is_known
+        else {name: share for name, share in scorer.credits(Triple(*asked)).items() if share >= LEAST_CREDIT}
+    )
     if rules:
         _draw(graph, triple, rules, is_known)
-        st.html("".join(_as_html(graph, reason) for reason in rules + remarks))
+    elif learned := [name.lower() for name in credits if name != Rules.signal_name]:
+        st.caption(escape(f"No rule supports it. The figure rests only on this: {', '.join(learned)}."))
     else:
-        basis = "" if is_known else " The figure rests on what the model has learned in general."
-        st.caption(f"No rule of this model supports it.{basis}")
-        if remarks:
-            st.html("".join(_as_html(graph, reason) for reason in remarks))
+        st.caption("No rule of this model supports it.")
+    if len(credits) > 1:
+        st.html(f'<div class="lacuna-weights lacuna-credits">{"".join(map(_credit, credits, credits.values()))}</div>')
+    if rules or remarks:
+        st.html("".join(_as_html(graph, reason) for reason in rules + remarks))
+    if cases := similar_cases(scorer, triple):
+        lines = "".join(f"<small>{html.escape(sentence(graph, case))}</small>" for case in cases)
+        st.html(f'<div class="lacuna-reason">The most similar known cases{lines}</div>')
     for entity in dict.fromkeys((triple.head, triple.tail)):
         if kept := scorer.text_read(entity):
             plain(f"What pruning kept: “{kept}”", "lacuna-quiet")
+
+
+def _credit(name: str, share: float) -> str:
+    bar = f'<div class="lacuna-bar"><div style="width:{share:.0%}"></div></div>'
+    meaning = "Its share of what lifts this answer above the other candidates"
+    return f'<div title="{meaning}">{html.escape(name)} <span class="lacuna-tag">{share:.0%}</span>{bar}</div>'
 
 
 def _draw(graph: Graph, triple: Triple, rules: Sequence[Reason], is_known: bool) -> None:

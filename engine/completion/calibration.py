@@ -1,6 +1,7 @@
 """From scores to probabilities. `train.calibrate` fits the weights on validation facts."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -24,8 +25,11 @@ class Logistic:
     offsets: list[float] = field(default_factory=list)  # one for each relation: its own threshold
 
     def __call__(self, features: Floats, relations: Ints | None = None) -> Floats:
+        return expit(self.logits(features, relations))
+
+    def logits(self, features: Floats, relations: Ints | None = None) -> Floats:
         offsets = np.asarray(self.offsets)[relations] if self.offsets else 0
-        return expit(features @ np.asarray(self.weights) + self.intercept + offsets)
+        return features @ np.asarray(self.weights) + self.intercept + offsets
 
 
 # A triple stands out from both ends, and its ends lack something. What a model keeps if it was not fitted.
@@ -42,11 +46,28 @@ class Calibration:
     labelled_negatives: bool  # whether the false triples were the data's own
     discovery: Logistic = DISCOVERY_PRIOR  # over `discovery_features`
     rehearsed: int = 0  # on how many nominees that was fitted
+    triple_trees: str = ""  # LightGBM's text of a correction to `triple`, over `detailed_features`
+    triple_details: list[str] = field(default_factory=list)
 
     @classmethod
     def from_json(cls, content: dict[str, Any]) -> "Calibration":
         fits: dict[str, Any] = {name: Logistic(**content[name]) for name in FITS if name in content}
         return cls(**content | fits)
+
+    def of_triples(self, scorer: Scorer, profile: Profile, triples: Ints, relations: Ints) -> Floats:
+        """`relations` are the triples' in the model's own numbers."""
+        features = triple_features(scorer, profile, triples)
+        logits = self.triple.logits(features, relations)
+        if self.triple_trees and len(triples):
+            rows = detailed_features(scorer, triples, features, self.triple_details)[0]
+            logits += self._trees.predict(rows, raw_score=True)
+        return expit(logits)
+
+    @cached_property
+    def _trees(self) -> Any:
+        import lightgbm
+
+        return lightgbm.Booster(model_str=self.triple_trees)
 
     def best_answers(
         self, ranking: Ranking, queries: Ints, profile: Profile, count: int, allowed: Bools | None = None
@@ -81,6 +102,15 @@ def triple_features(scorer: Scorer, profile: Profile, triples: Ints, of_relation
     room = np.where(is_odd_loop, 1e-5, profile.room(cases))
     each_end = np.stack([scores, shares, np.log(profile.fit(cases)), np.log(room)], axis=1)
     return np.concatenate([each_end[: len(triples)], each_end[len(triples) :]], axis=1)
+
+
+def detailed_features(
+    scorer: Scorer, triples: Ints, features: Floats, names: list[str] | None = None
+) -> tuple[Floats, list[str]]:
+    """`triple_features`, followed by the scorer's details from both ends. And the names of those."""
+    details = scorer.details(both_ways(triples, scorer.facts.relation_count))
+    names = names or list(details)
+    return np.column_stack([features, *(end for name in names for end in np.split(details[name], 2))]), names
 
 
 def discovery_features(scorer: Scorer, profile: Profile, triples: Ints) -> Floats:

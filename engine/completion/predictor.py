@@ -50,8 +50,8 @@ class Predictor:
         known = is_fact | self.graph.rejections.contains(triples)
         probabilities = np.where(known, is_fact, np.nan)
         open_ = ~known & self.vocabulary.knows(triples)
-        features = triple_features(self.scorer, self.profile, triples[open_])
-        probabilities[open_] = self.calibration.triple(features, self.vocabulary.relations[triples[open_, 1]])
+        relations = self.vocabulary.relations[triples[open_, 1]]
+        probabilities[open_] = self.calibration.of_triples(self.scorer, self.profile, triples[open_], relations)
         return probabilities, known
 
     def explain(self, triple: Triple, backwards: bool = False) -> list[Reason]:

@@ -43,6 +43,7 @@ KINDS = {
     )
 }
 DEFAULT_KIND = "blend"
+OPTIONAL_SIGNALS = ("lass", "kg-bert", "bert-pke", "dkrl", "kgt5")  # that the default can hear as well
 PRESETS = ("quick", "standard", "full")
 
 

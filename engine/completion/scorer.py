@@ -60,6 +60,7 @@ class Scorer(ABC):
     is_slow = False  # a language model: it is calibrated and tested on samples
     reads_text = False  # it has `rank_for_newcomer`
     reads_questions = False  # it has `rank_for_question`
+    signal_name = "Language model"  # what its answers rest on, as the evidence panel calls it
     coverage = ""  # a sentence for the page, if it does not simply score every entity
 
     def __init__(self, weights: Weights, graph: Graph, facts: Facts, parents: Mapping[str, "Scorer"]) -> None:
@@ -85,6 +86,10 @@ class Scorer(ABC):
         ranking = self.rank(batch.queries).leave_out(self.facts, batch.queries)
         return ranking.scores[batch.rows, batch.candidates], ranking.log_totals()
 
+    def details(self, triples: Ints) -> dict[str, Floats]:
+        """What lies behind each triple's score, for judging it where the data says which triples are false."""
+        return {}
+
     def relation_standings(self, triples: Ints) -> tuple[Floats, Floats]:
         """`standings` for when the relation is asked."""
         return self.standings(triples)
@@ -100,6 +105,10 @@ class Scorer(ABC):
     def explain(self, triple: Triple) -> list[Reason]:
         """Evidence that a person can check, the strongest first. It never rests on the triple itself."""
         return []
+
+    def credits(self, triple: Triple) -> dict[str, float]:
+        """How far each kind of signal speaks for a new triple, the strongest first. They add up to 1, or are none."""
+        return {self.signal_name: 1.0}
 
     def text_read(self, entity: int) -> str | None:
         """What the model reads of an entity, if that is not simply the start of its text."""

@@ -4,16 +4,19 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
 
 from engine.arrays import Floats, Ints, int_rows
-from engine.completion.ranking import LEFT_OUT, QueryBatch, Ranking
+from engine.completion.ranking import LEFT_OUT, QueryBatch, Ranking, Top
 from engine.completion.scorer import Scorer, Signal, Weights
 from engine.completion.signals.mentions import Mentions
+from engine.completion.signals.traits import Traits
 from engine.graph.facts import Facts, reversed_triples
 from engine.graph.graph import Graph
 from engine.graph.profile import Profile
 
 RANKS_COUNTED = 100
+NEAR_SOURCES, NEAR_NOMINEES = 30, 15
 
 
 @dataclass(frozen=True)
@@ -36,7 +39,14 @@ class Shortlister:
         self._degrees = facts.degrees
         self._adjacency = facts.adjacency()
         self.mentions = Mentions(weights.tensors) if "names.data" in weights.tensors else None
-        self._sources: dict[str, Scorer | Mentions] = {**members, **({"words": self.mentions} if self.mentions else {})}
+        self._sources: dict[str, Scorer | Mentions | Traits] = {**members}
+        if self.mentions:
+            self._sources["words"] = self.mentions
+        if "traits.keys" in weights.tensors:
+            self._sources["traits"] = Traits(weights.tensors, facts)
+        self._steps = (
+            sparse.diags_array(np.maximum(self._degrees, 1).astype(np.float32) ** -0.5) @ self._adjacency.sign()
+        ).tocsr()
 
     def __call__(self, queries: Ints, asked: QueryBatch | None = None, asked_only: bool = False) -> Shortlist:
         """Triples in `asked` get features too. They are never shortlisted for being asked about."""
@@ -50,12 +60,19 @@ class Shortlister:
         tiers[loopless, queries[loopless, 0]] = LEFT_OUT
         nominated = np.zeros(tiers.shape, bool)
         leaders = {}
-        for name, signal in signals.items():
-            if signal.nominees:
-                top = Ranking(signal.values, tiers).top(RANKS_COUNTED)
-                leaders[name] = top.scores
-                rows, places = np.nonzero(_worth_nominating(name, signal, top.scores))
-                nominated[rows, top.entities[rows, places]] = True
+
+        def nominate(name: str) -> Top:
+            top = Ranking(signals[name].values, tiers).top(RANKS_COUNTED)
+            leaders[name] = top.scores
+            rows, places = np.nonzero(_worth_nominating(name, signals[name], top.scores))
+            nominated[rows, top.entities[rows, places]] = True
+            return top
+
+        tops = {name: nominate(name) for name, signal in signals.items() if signal.nominees}
+        for name in sorted(tops.keys() & {"complex.score", "text.score"}):
+            signals[near := name.replace("score", "near")] = Signal(self._near(tops[name]), NEAR_NOMINEES)
+            nominate(near)
+        signals["graph.two_steps"] = Signal((self._adjacency[queries[:, 0]].sign() @ self._steps).toarray(), 0)
         rows, candidates = np.nonzero(nominated[:0] if asked_only else nominated)
         size = len(rows)
         if asked:
@@ -74,6 +91,14 @@ class Shortlister:
         for source, scorer in self._sources.items():
             features |= {f"{source}.{name}": values for name, values in scorer.features(triples).items()}
         return Shortlist(rows, triples, features, size, member_scores)
+
+    def _near(self, top: Top) -> Floats:
+        """A model's best answers pass their shares to their neighbours: a wrong one is often next to the right."""
+        rows, places = np.nonzero(top.entities[:, :NEAR_SOURCES] >= 0)
+        shares = np.exp(top.scores[rows, places] - top.scores[rows, 0])
+        shares /= np.bincount(rows, shares)[rows]
+        shape = len(top.scores), self._facts.entity_count
+        return (sparse.csr_array((shares, (rows, top.entities[rows, places])), shape) @ self._steps).toarray()
 
     def _graph_features(self, queries: Ints, rows: Ints, triples: Ints) -> dict[str, Floats]:
         entities, relations, candidates = triples.T

@@ -90,6 +90,9 @@ class Translated(Scorer):
     def standings(self, triples: Ints) -> tuple[Floats, Floats]:
         return self._model.standings(self._vocabulary.to_model(triples))
 
+    def details(self, triples: Ints) -> dict[str, Floats]:
+        return self._model.details(self._vocabulary.to_model(triples))
+
     def relation_standings(self, triples: Ints) -> tuple[Floats, Floats]:
         return self._model.relation_standings(self._vocabulary.to_model(triples))
 
@@ -116,6 +119,10 @@ class Translated(Scorer):
         reasons = self._model.explain(Triple(*self._vocabulary.to_model(int_rows(triple, 3))[0].tolist()))
         to_graph = self._vocabulary.to_graph
         return [replace(reason, paths=[list(map(to_graph, path)) for path in reason.paths]) for reason in reasons]
+
+    def credits(self, triple: Triple) -> dict[str, float]:
+        own = self._vocabulary.to_model(int_rows(triple, 3))[0]
+        return self._model.credits(Triple(*own.tolist())) if own.min() >= 0 else {}
 
     def entity_vectors(self) -> Floats | None:
         vectors, rows = self._model.entity_vectors(), self._vocabulary.entities

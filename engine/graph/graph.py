@@ -125,13 +125,21 @@ class Graph:
         return int_rows(triples[(triples >= 0).all(axis=1)], 3)
 
     def revised(self, true: Ints, false: Ints) -> "Graph":
-        """After people's verdicts: new facts are training facts. The fingerprint stays, so no model becomes stale."""
+        """After people's verdicts: new facts are training facts, and so is a test fact that one of them reverses.
+
+        The fingerprint stays, so no model becomes stale.
+        """
         added, removed = self.index(true[~self.facts.contains(true)]), self.index(false[self.facts.contains(false)])
         splits = {
             name: rows[~(self.index(true) if name.endswith("false") else removed).contains(rows)]
             for name, rows in self.splits.items()
         }
-        splits["train"] = np.concatenate([splits["train"], added.triples])
+        test, as_pair = splits["test"], np.array([1, 0, 1])
+        is_given_away = self.index(added.triples[:, ::-1] * as_pair).contains(test * as_pair)
+        splits |= {
+            "train": np.concatenate([splits["train"], added.triples, test[is_given_away]]),
+            "test": test[~is_given_away],
+        }
         changes = np.concatenate([added.triples, removed.triples])
         graph = Graph(self.entities, self.relations, rejected=false, changes=changes, **splits)
         shared = {name: value for name, value in vars(self).items() if isinstance(value, Finder)}

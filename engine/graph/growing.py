@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import numpy as np
 import polars as pl
 
 from engine.graph.catalog import Catalog
@@ -13,8 +14,8 @@ from engine.graph.readers.triples import PARTS
 from engine.graph.split import FEWEST_HELD_OUT, hold_out_more
 
 
-def extended(graph: Graph, addition: Graph) -> Graph:
-    """The facts of both. A name or a description in the addition takes the place of an earlier one."""
+def extended(graph: Graph, addition: Graph, report: ImportReport) -> Graph:
+    """The facts of both. A name, a description or an attribute in the addition takes the place of an earlier one."""
     own = pl.col("id").str.replace(f"^{BLANK}", f"{BLANK}{addition.fingerprint[:6]}-")  # blank nodes of another file
     addition = replace(addition, entities=Catalog(addition.entities.table.with_columns(own)))
     rows = pl.concat(
@@ -23,10 +24,15 @@ def extended(graph: Graph, addition: Graph) -> Graph:
         for split, triples in part.splits.items()
     )
     entities, relations = (
-        [_stated(new, old.ids), _stated(old, old.ids[:0])]
+        [_stated(new, old.ids), _without_attributes(_stated(old, old.ids[:0]), new)]
         for old, new in ((graph.entities, addition.entities), (graph.relations, addition.relations))
     )
-    return assembled(rows, entities, relations, ImportReport())
+    whole = assembled(rows, entities, relations, ImportReport())
+    if count := whole.facts.contains(
+        whole.numbered(addition.table(np.concatenate([addition.valid_false, addition.test_false])))
+    ).sum():
+        report.doubts.append(f"Rows labelled false that are facts of the graph, and stay so: {count:,}.")
+    return whole
 
 
 def with_splits_of(graph: Graph, *earlier: Graph) -> Graph:
@@ -37,7 +43,9 @@ def with_splits_of(graph: Graph, *earlier: Graph) -> Graph:
     ]
     triples = graph.facts.triples
     train, valid, test = hold_out_more(triples, *(facts.contains(triples) for facts in splits))
-    is_usable = len(valid) >= FEWEST_HELD_OUT and len(train) >= len(valid)
+    is_usable = len(valid) >= min(FEWEST_HELD_OUT, len(earlier[0].valid) or FEWEST_HELD_OUT) and len(train) >= len(
+        valid
+    )
     return replace(graph, train=train, valid=valid, test=test) if is_usable else graph
 
 
@@ -50,3 +58,13 @@ def _stated(catalog: Catalog, named_elsewhere: pl.Series) -> pl.DataFrame:
         & pl.col("id").is_in(named_elsewhere.implode())
     )
     return catalog.table.with_columns(pl.when(~is_stand_in).then("name"), pl.col("description").replace("", None))
+
+
+def _without_attributes(table: pl.DataFrame, newer: Catalog) -> pl.DataFrame:
+    """Without those that `newer` gives the same ids."""
+    old, new = (
+        own.select("id", "attributes").explode("attributes").unnest("attributes") for own in (table, newer.table)
+    )
+    kept = old.drop_nulls().join(new, on=["id", "key"], how="anti", maintain_order="left")
+    lists = kept.group_by("id").agg(attributes=pl.struct("key", "value"))
+    return table.drop("attributes").join(lists, on="id", how="left")

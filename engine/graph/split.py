@@ -7,7 +7,7 @@ from engine.arrays import Bools, Ints
 
 FEWEST_HELD_OUT = 10  # below this a split measures nothing, so everything is kept for training
 MOST_HELD_OUT = 10_000
-MIRRORED_SHARE = 0.5
+MIRRORED_SHARE, FEWEST_MIRRORED = 0.5, 5
 
 
 def hold_out(triples: Ints, with_test: bool = True) -> tuple[Ints, Ints, Ints]:
@@ -36,13 +36,15 @@ def _held_out(triples: Ints, with_test: bool) -> tuple[Bools, Bools]:
 
 
 def hold_out_more(triples: Ints, in_train: Bools, in_valid: Bools, in_test: Bools) -> tuple[Ints, Ints, Ints]:
-    """Facts stay in their splits, and the new ones are split. A test fact that a new one gives away is for training."""
+    """Facts stay in their splits, and a new one joins its mirror image or is split like any other."""
     is_new = ~(in_train | in_valid | in_test)
     valid, test = in_valid & ~in_train, in_test & ~in_train & ~in_valid
     if is_new.any():
         valid[is_new], test[is_new] = _held_out(triples[is_new], with_test=True)
         groups = _mirror_groups(triples)
-        test &= ~(np.isin(groups, groups[is_new]) & np.isin(groups, groups[~test]))
+        joins, in_test_group = is_new & np.isin(groups, groups[~is_new]), np.isin(groups, groups[test & ~is_new])
+        valid[joins], test[joins] = False, in_test_group[joins]
+        test &= ~(np.isin(groups, groups[is_new]) & np.isin(groups, groups[~test]))  # given away
     return triples[~valid & ~test], triples[valid], triples[test]
 
 
@@ -50,9 +52,12 @@ def mirror_pairs(triples: Ints) -> pl.DataFrame:
     """Each fact beside each of its reverses under a symmetric or inverse relation, whose columns end in `_right`."""
     facts = pl.DataFrame(triples, schema=["head", "relation", "tail"], orient="row").with_row_index()
     facts = facts.with_columns(size=pl.len().over("relation"))
-    return facts.join(facts, left_on=["head", "tail"], right_on=["tail", "head"]).filter(
-        pl.len().over("relation", "relation_right") >= MIRRORED_SHARE * pl.max_horizontal("size", "size_right")
-    )
+    count, sizes = pl.len().over("relation", "relation_right"), ("size", "size_right")
+    is_part = (count >= MIRRORED_SHARE * pl.min_horizontal(sizes)) & (
+        count >= FEWEST_MIRRORED
+    )  # as father is of parent
+    mirrors = facts.join(facts, left_on=["head", "tail"], right_on=["tail", "head"])
+    return mirrors.filter(is_part | (count >= MIRRORED_SHARE * pl.max_horizontal(sizes)))
 
 
 def _mirror_groups(triples: Ints) -> Ints:

@@ -37,13 +37,16 @@ def rename_graph(workspace: Workspace, name: str, new_name: str) -> None:
 def delete_graph(workspace: Workspace, name: str) -> None:
     with _at_rest(workspace, name) as folder:
         others = [other for other in workspace.graph_names() if other != name]
-        shared = {c.folder for other in others for c in _models_of(workspace, other)}
+        users = {c.folder: other for other in others for model in _models_of(workspace, other) for c in model.family()}
         with connected(workspace, to_write=True) as database:
             move_topics(database, name, None)
             remove_folder(folder)
         lessons_file(workspace, name).unlink(missing_ok=True)
-        for checkpoint in set(_trained_under(workspace, name)) - shared:
-            remove_folder(checkpoint)
+        for checkpoint in _trained_under(workspace, name):
+            if checkpoint in users:
+                relabel(checkpoint, name, users[checkpoint])
+            else:
+                remove_folder(checkpoint)
 
 
 def belongings(workspace: Workspace, name: str) -> str:

@@ -3,7 +3,7 @@
 import shutil
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from engine.alignment.curation import attach
@@ -33,9 +33,10 @@ class Import:
         check_graph_name(name)
         earlier, note = workspace.graph_folder(name) if add else _newest(workspace, name), ""
         if add:
+            report = replace(report, doubts=list(report.doubts))  # the caller may read the same files again
             before = workspace.stored_graph(name)
             given = [graph] * report.has_own_splits
-            graph = with_splits_of(extended(before, graph), _as_trained(workspace, name), *given)
+            graph = with_splits_of(extended(before, graph, report), _as_trained(workspace, name), *given)
             facts, entities = graph.fact_count - before.fact_count, len(graph.entities) - len(before.entities)
             note = f"New: {counted(facts, 'fact')} and {counted(entities, 'entity', 'entities')}."
         elif earlier:

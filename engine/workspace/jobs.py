@@ -39,6 +39,7 @@ class Job:
     preset: str
     state: str
     queued: float
+    flags: Sequence[str] = ()  # further ones for `python -m train`
     error: str = ""
 
     @classmethod
@@ -84,16 +85,20 @@ class Job:
         return ""
 
 
-def start_job(home: Home, graphs: Sequence[str], kind: str, preset: str) -> Job:
+def start_job(home: Home, graphs: Sequence[str], kind: str, preset: str, flags: Sequence[str] = ()) -> Job:
     """The same training is never in the queue twice."""
     with queue_lock(home):
         jobs = all_jobs(home)
-        same = [job for job in jobs if (list(job.graphs), job.kind, job.preset) == (list(graphs), kind, preset)]
+        same = [
+            job for job in jobs if [*job.graphs, job.kind, job.preset, *job.flags] == [*graphs, kind, preset, *flags]
+        ]
         if active := [job for job in same if job.is_active]:
             return active[0]
         for job in [job for job in jobs if not job.is_active][:-ENDED_JOBS_KEPT] + [j for j in same if j.state != DONE]:
-            forget(home, job)
-        return _launched(Job(home.writable("jobs") / uuid.uuid4().hex[:12], list(graphs), kind, preset, STARTING, 0))
+            remove_folder(job.folder)
+        return _launched(
+            Job(home.writable("jobs") / uuid.uuid4().hex[:12], list(graphs), kind, preset, STARTING, 0, flags)
+        )
 
 
 def resume(home: Home, job: Job) -> None:
@@ -111,8 +116,9 @@ def cancel(home: Home, job: Job) -> None:
 
 
 def forget(home: Home, job: Job) -> None:
-    if not job.is_active:
-        remove_folder(home.writable("jobs") / job.folder.name)
+    with queue_lock(home):
+        if not any(other.folder == job.folder and other.is_active for other in all_jobs(home)):
+            remove_folder(job.folder)
 
 
 def all_jobs(home: Home) -> list[Job]:

@@ -56,6 +56,7 @@ def _work(home: Home, job: Job) -> int:
         *job.graphs,
         "--preset",
         job.preset,
+        *job.flags,
         "--job",
         str(job.folder),
     ]

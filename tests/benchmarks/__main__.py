@@ -5,9 +5,9 @@ import json
 import tempfile
 from pathlib import Path
 
-from tests.benchmarks import accuracy, aligning, asking, discovering, papers, speed
+from tests.benchmarks import accuracy, aligning, asking, discovering, papers, peer, speed
 
-STUDIES = papers.STUDIES | asking.STUDIES | aligning.STUDIES | discovering.STUDIES
+STUDIES = papers.STUDIES | asking.STUDIES | aligning.STUDIES | discovering.STUDIES | peer.STUDIES
 
 
 def main():

@@ -70,7 +70,7 @@ def anatomy(options, data, scratch):
 
 
 def from_a_paper(kind, data, scratch):
-    """The checkpoint's own figures: training is given the seeds alone."""
+    """The checkpoint's own figures. Training is given the seeds alone."""
     lacuna(scratch, "import", "g", data / "dbp15k-zh-en")
     _, seconds, _ = lacuna(scratch, "align", "g-1", "g-2", "--model", kind, "--out", scratch / "out.tsv")
     figures = json.loads(next(scratch.glob("home/checkpoints/*/manifest.json")).read_text())["metrics"]

@@ -1,6 +1,7 @@
 """Starting the app and a browser, for tests and benchmarks."""
 
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -59,7 +60,7 @@ def press(page, key, button):
 
 
 def choose(page, label, option):
-    page.get_by_role("combobox", name=label).click()
+    page.get_by_role("combobox", name=re.compile(rf"{label}\b")).click()
     page.get_by_role("option", name=option, exact=True).click()
 
 

@@ -2,14 +2,22 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import torch
 from scipy.special import expit
 
 from engine.arrays import int_rows
 from engine.completion.calibration import Logistic
 from engine.completion.models.blend import TreeReranker
+from engine.completion.models.complex import as_complex
+from engine.completion.negatives import corruptions
 from engine.completion.report import evaluate
+from engine.completion.signals.traits import Traits
+from engine.graph.facts import both_ways
 from tests import planted
+from train import blend, calibrate
 from train.calibrate import fit_logistic
+from train.complex import n3
+from train.products import softmax_loss
 from train.reranker import Boosting, Examples, SoftmaxLoss, fit_reranker
 from train.run import train
 
@@ -64,3 +72,37 @@ def test_thresholds_follow_the_datas_own_negatives(trained, workspace, tmp_path)
     assert (own.calibration.labelled_negatives, made.calibration.labelled_negatives) == (True, False)
     assert own.judge(graph.test)[0].mean() > made.judge(graph.test)[0].mean() + 0.15
     assert evaluate(own)["false_triples"] == "the data's own"
+
+
+def test_the_written_out_gradients_are_those_of_the_plain_losses():
+    torch.manual_seed(0)
+    inputs = queries, table = [torch.randn(count, 6, dtype=torch.float64, requires_grad=True) for count in (9, 4)]
+    answers, uses = torch.randint(4, (9,)), torch.tensor([2, 0, 1, 1])
+    fast = softmax_loss(queries, table, answers) + n3(table, uses)
+    plain = (
+        torch.nn.functional.cross_entropy(queries @ table.T, answers)
+        + (as_complex(table).abs() ** 3).sum(1) @ uses.double()
+    )
+    assert torch.allclose(fast, plain)
+    assert all(map(torch.allclose, torch.autograd.grad(fast, inputs), torch.autograd.grad(plain, inputs)))
+
+
+def test_a_trait_is_predicted_from_the_others_and_never_from_itself(tmp_path):
+    graph = planted.graph(tmp_path)
+    tensors = blend.trait_tensors(graph.train_facts, blend.Config())
+    assert not tensors["traits.weights"].diagonal().any()
+    facts = graph.test[graph.test[:, 1] == graph.relations.number("speaks")]
+    signals = Traits(tensors, graph.train_facts).signals(both_ways(facts, len(graph.relations))[:, :2])
+    forwards, backwards = signals["of_entity"].values[: len(facts)], signals["of_candidate"].values[len(facts) :]
+    assert np.mean(forwards.argmax(axis=1) == facts[:, 2]) > 0.9
+    rows = np.arange(len(facts))
+    assert forwards[rows, facts[:, 2]] == pytest.approx(backwards[rows, facts[:, 0]], abs=1e-4)
+
+
+def test_labelled_false_triples_teach_trees_that_survive_saving(workspace, tmp_path, monkeypatch):
+    monkeypatch.setattr(calibrate, "FEWEST_FOR_TREES", 50)
+    graph = planted.graph(tmp_path)
+    false = [corruptions(graph, rows, seed=0)[1] for rows in (graph.valid, graph.test)]
+    workspace.save_graph("g", replace(graph, valid_false=false[0], test_false=false[1]))
+    assert train(workspace, "g", "blend", "quick").calibration().triple_trees
+    assert evaluate(workspace.predictor("g", train_only=True))["accuracy"] > 0.75

@@ -9,8 +9,10 @@ import pytest
 from engine.alignment.registry import ALIGNERS
 from engine.completion.registry import KINDS, PRESETS
 from engine.discovery.verdicts import MISSING, TRUE, Verdict
+from engine.errors import LacunaError
 from engine.progress import measured_for, reported_to
 from engine.workspace.decisions import FactLog
+from engine.workspace.housekeeping import delete_checkpoint
 from engine.workspace.workspace import Workspace
 from tests import planted
 from train import run
@@ -71,3 +73,15 @@ def test_a_larger_preset_is_never_estimated_to_take_less(trained, kind):
     graphs = [trained.graph("people")] * (1 + (kind in ALIGNERS))
     seconds = [estimate(graphs, kind, preset).seconds for preset in PRESETS]
     assert seconds == sorted(seconds) and seconds[0] > 0
+
+
+def test_the_blend_hears_further_models_and_is_no_worse_than_the_best(trained, tmp_path):
+    workspace, further = Workspace(shutil.copytree(trained.home, tmp_path / "home")), ["lass", "kgt5", "dkrl"]
+    config = replace(run.preset_of("blend", "quick"), also=",".join(further))
+    checkpoint = run.train(workspace, "people", "blend", "quick", config=config)
+    parents, details = checkpoint.parents(), checkpoint.weights().details
+    assert list(details["advisers"]) == further[:2] and "dkrl" in details["shares"]
+    best = max(parent.manifest.metrics["test"]["mrr"] for parent in parents.values())
+    assert checkpoint.manifest.metrics["test"]["mrr"] > best - 0.01
+    with pytest.raises(LacunaError, match="is built on this"):
+        delete_checkpoint(workspace, parents["lass"].folder)

@@ -21,7 +21,7 @@ ROLES = {
     "relation_names": "Relations' names", UNUSED: "Nothing: leave it out",
 }  # fmt: skip
 LABELS = {"label": "True or false", "negated": "Negated", "types": "Type", "id": "Id"}
-ROWS_SHOWN, MOST_COLUMNS = 4, 60
+ROWS_SHOWN = 4
 
 
 def correct(source: Source, key: str) -> Source | None:
@@ -48,7 +48,7 @@ def correct(source: Source, key: str) -> Source | None:
         if not columns.keys() >= set(PARTS if role in OF_FACTS else ["id"]):
             st.warning(escape(doubt or "A column is still to be chosen."))
             return None
-        if len(set(columns.values())) < len(columns):
+        if role in OF_FACTS and len(set(columns.values())) < len(columns):
             st.warning("One column is chosen twice.")
             return None
     is_guess = not doubt and (header, columns) == (guess.header, guess.columns)
@@ -86,7 +86,7 @@ def _columns(role: str, guess: Layout, titles: list[str], key: str) -> dict[str,
     for part, place in zip(wanted, st.columns(len(wanted), gap="xsmall"), strict=True):
         guessed = guess.columns.get(part, len(titles))
         columns[part] = place.selectbox(
-            LABELS.get(part, part.title()), range(len(titles)), guessed if guessed < len(titles) else None,
-            titles.__getitem__, f"{part}:{key}:{titles}", placeholder="None",
+            LABELS.get(part, part.title()), range(-1, len(titles)), guessed + 1 if guessed < len(titles) else 0,
+            [*titles, "(none)"].__getitem__, f"{part}:{key}:{titles}",
         )  # fmt: skip
-    return {part: column for part, column in columns.items() if column is not None}
+    return {part: column for part, column in columns.items() if column >= 0}

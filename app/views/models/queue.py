@@ -8,7 +8,7 @@ from app.resources import workspace
 from app.widgets.charts import show_chart, training_curves
 from app.widgets.text import escape, plain
 from engine.alignment.registry import ALIGNERS
-from engine.completion.registry import DEFAULT_KIND, KINDS, PRESETS
+from engine.completion.registry import DEFAULT_KIND, KINDS, OPTIONAL_SIGNALS, PRESETS
 from engine.workspace import jobs
 from engine.workspace.decisions import DecisionLog, partners_of
 from engine.workspace.jobs import Job
@@ -42,6 +42,12 @@ def _form(bench: Bench) -> None:
             st.selectbox("Aligned with", others, index=None, width=200, **url.bound("with", right))
             graphs += [right] if right else []
         st.segmented_control("Preset", PRESETS, required=True, help=PRESET_HELP, **url.bound("preset", preset))
+        others = [own for own in OPTIONAL_SIGNALS if own in bench.models]
+        also = (
+            st.multiselect("Also hear", others, width=260, placeholder="No further model")
+            if others and kind == DEFAULT_KIND
+            else []
+        )
         button = st.empty()
     if kind in ALIGNERS and not (graphs[1:] and DecisionLog(workspace, *graphs).standing().decisions):
         st.caption("An aligner learns from seeds. Choose a second graph, and accept some pairs on the Curate page.")
@@ -51,7 +57,7 @@ def _form(bench: Bench) -> None:
     if not estimate.fits:
         st.warning("This will probably not fit in memory. Choose a smaller preset, or close other programs.")
     if button.button("Train", type="primary", disabled=workspace.read_only):
-        jobs.start_job(workspace, graphs, kind, preset)
+        jobs.start_job(workspace, graphs, kind, preset, ["--also", ",".join(also)] if also else [])
 
 
 def _jobs(was_busy: bool) -> None:

@@ -61,7 +61,7 @@ class Propagate(Aligner):
         """Spread from most of the seeds, while the weights follow what finds the others.
 
         With few seeds, the prior is scaled only at the end: early on, caution would stop the spread.
-        A handful of them says little, so on small graphs each is held back in turn, and the most cautious fit is kept.
+        A handful of them says little, so on small graphs each is held back in turn, and the lower median fit is kept.
         """
         if has_seeds_to_fit(known):
             return self._spread(*held_back(known), is_fitted=True)[1]
@@ -70,7 +70,7 @@ class Propagate(Aligner):
         contests = [(self._spread(*fold, is_fitted=False)[0], fold[1]) for fold in folds]
         fits = [contest.scaled(seeds, PRIOR) for contest, seeds in contests]
         outcomes = (contests[0][0].outcome(weights, sum(len(seeds) for _, seeds in contests)) for weights in fits)
-        return min(outcomes, key=lambda outcome: outcome.probabilities.sum())
+        return sorted(outcomes, key=lambda outcome: outcome.probabilities.sum())[(len(fits) - 1) // 2]
 
     def _spread(self, known: Known, seeds: Ints, is_fitted: bool) -> tuple[Contest, Alignment]:
         earlier, weights = None, PRIOR

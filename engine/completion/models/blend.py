@@ -1,12 +1,14 @@
 """The default: a learned reranker over the shortlists of cheap signals that fail in different places."""
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from typing import Any, Protocol
 
 import lightgbm
 import numpy as np
 
-from engine.arrays import Floats, Ints
+from engine.arrays import Floats, Ints, int_rows
+from engine.completion.advisers import Panel
 from engine.completion.ranking import BEST_TIER, LOWER_TIER, QueryBatch, Ranking, by_query
 from engine.completion.scorer import Reason, Scorer, Weights
 from engine.completion.shortlist import Shortlist, Shortlister
@@ -14,6 +16,8 @@ from engine.graph.catalog import Catalog
 from engine.graph.facts import Facts, inverse
 from engine.graph.graph import Graph, Triple
 from engine.progress import track
+
+OWN_SIGNALS = {"words": "Shared words", "traits": "Common traits", "graph": "Shape of the graph"}
 
 Features = Mapping[str, Floats]
 
@@ -43,9 +47,28 @@ class TreeReranker:
         scores = mixture(features, self._shares)
         if self._trees is None or not len(triples):
             return scores
-        return scores + np.asarray(
-            self._trees.predict(feature_matrix(features, self._trees.feature_name())), np.float32
-        )
+        return scores + self._predict(self._trees, features)
+
+    def pushes(self, features: Features, row: int) -> dict[str, float]:
+        """By source: how far each lifts one candidate above the usual one of its shortlist.
+
+        The mixture's lift is divided by each member's part in it. The trees' is their SHAP values.
+        """
+        mixed, pushes = mixture(features, self._shares), defaultdict[str, float](float)
+        for member, share in self._shares.items():
+            part = share * np.exp(features[f"{member}.share"][row] - mixed[row])
+            pushes[member] += part * (mixed[row] - np.median(mixed))
+        if self._trees:
+            own = {name: values[[row]] for name, values in features.items()}
+            for name, push in zip(
+                self._trees.feature_name(), self._predict(self._trees, own, pred_contrib=True)[0], strict=False
+            ):
+                pushes[name.partition(".")[0]] += push
+        return pushes
+
+    @staticmethod
+    def _predict(trees: lightgbm.Booster, features: Features, **options: Any) -> Floats:
+        return np.asarray(trees.predict(feature_matrix(features, trees.feature_name()), **options), np.float32)
 
 
 class Blend(Scorer):
@@ -53,29 +76,63 @@ class Blend(Scorer):
 
     def __init__(self, weights: Weights, graph: Graph, facts: Facts, parents: Mapping[str, Scorer]) -> None:
         super().__init__(weights, graph, facts, parents)
-        self._members, self.reads_text = parents, "text" in parents
-        self._shortlister = Shortlister(weights, graph, facts, parents)
+        self._panel = Panel(parents, weights.details.get("advisers", {}))
+        self._members = {kind: member for kind, member in parents.items() if not member.is_slow}
+        self.reads_text, self.is_slow = "text" in parents, bool(self._panel)
+        self._shortlister = Shortlister(weights, graph, facts, self._members)
         self._strongest = max(weights.details["shares"], key=weights.details["shares"].get)
-        self.reranker: Reranker = TreeReranker(weights.details)
+        self._trees = TreeReranker(weights.details)
+        self.reranker: Reranker = self._trees
 
     def rank(self, queries: Ints) -> Ranking:
         shortlist = self._shortlister(queries)
-        return self._ranking(shortlist, self.reranker(shortlist.triples, shortlist.features))
+        return self._ranking(shortlist, self._scores(shortlist))
 
     def score(self, triples: Ints) -> Floats:
+        return self.standings(triples)[0] if self._panel else self._unadvised(triples)
+
+    def _unadvised(self, triples: Ints) -> Floats:
         scores = np.empty(len(triples), np.float32)
-        for batch in track(by_query(triples, self.facts.entity_count), "Scoring"):
-            asked = self._shortlister(batch.queries, batch, asked_only=True)
-            scores[batch.positions] = self.reranker(asked.triples, asked.features)
+        for positions, asked in self._described(triples):
+            scores[positions] = self.reranker(asked.triples, asked.features)
         return scores
+
+    def details(self, triples: Ints) -> dict[str, Floats]:
+        details = defaultdict[str, Floats](lambda: np.empty(len(triples), np.float32))
+        for positions, asked in self._described(triples):
+            for name, values in asked.features.items():
+                details[name][positions] = values
+        return details
+
+    def _described(self, triples: Ints) -> Iterator[tuple[Ints, Shortlist]]:
+        for batch in track(by_query(triples, self.facts.entity_count), "Scoring"):
+            yield batch.positions, self._shortlister(batch.queries, batch, asked_only=True)
+
+    def _scores(self, shortlist: Shortlist) -> Floats:
+        scores = self.reranker(shortlist.triples, shortlist.features)
+        return scores + sum(self._panel.corrections(shortlist, scores).values())
+
+    def credits(self, triple: Triple) -> dict[str, float]:
+        batch = by_query(int_rows(triple, 3), self.facts.entity_count)[0]
+        shortlist = self._shortlister(batch.queries, asked=batch)
+        pushes = self._trees.pushes(shortlist.features, shortlist.size)
+        if self._panel:
+            corrections = self._panel.corrections(shortlist, self._trees(shortlist.triples, shortlist.features))
+            pushes |= {kind: float(own[-1]) for kind, own in corrections.items()}
+        names = OWN_SIGNALS | {kind: member.signal_name for kind, member in self._members.items()}
+        named = defaultdict[str, float](float)
+        for source, push in pushes.items():
+            named[names.get(source, f"Language model ({source})")] += float(push)
+        total = sum(max(push, 0) for push in named.values())
+        return {name: push / total for name, push in sorted(named.items(), key=lambda item: -item[1]) if push > 0}
 
     def relation_standings(self, triples: Ints) -> tuple[Floats, Floats]:
         """Reranking the rivals under every relation would take too long, and the scores are nearly shares already."""
-        return self.score(triples), np.zeros(len(triples), np.float32)
+        return self._unadvised(triples), np.zeros(len(triples), np.float32)
 
     def _standings(self, batch: QueryBatch) -> tuple[Floats, Floats]:
         shortlist = self._shortlister(batch.queries, asked=batch)
-        scores = self.reranker(shortlist.triples, shortlist.features)
+        scores = self._scores(shortlist)
         return scores[shortlist.size :], self._ranking(shortlist, scores).log_totals()
 
     def _ranking(self, shortlist: Shortlist, scores: Floats) -> Ranking:
@@ -95,7 +152,7 @@ class Blend(Scorer):
         return self._members["text"].newcomer_vector(newcomer)
 
     def scouts(self) -> list[Scorer]:
-        return [member for kind, member in self._members.items() if kind != "frequency"]
+        return [member for kind, member in self._members.items() if kind in ("rules", "complex", "text")]
 
     def explain(self, triple: Triple) -> list[Reason]:
         reasons = self._members["rules"].explain(triple)

@@ -26,6 +26,8 @@ def as_complex(vectors: torch.Tensor) -> torch.Tensor:
 class ComplEx(Scorer):
     """`Re <head, relation, conj(tail)>`, which is the dot product of `head * relation` with `tail`."""
 
+    signal_name = "Embeddings"
+
     def __init__(self, weights: Weights, graph: Graph, facts: Facts, parents: Mapping[str, Scorer]) -> None:
         super().__init__(weights, graph, facts, parents)
         self._entities, self._relations = weights.tensors["entities"], weights.tensors["relations"]

@@ -80,6 +80,7 @@ class Dkrl(Scorer):
     """Minus the L1 energy, over a weighted sum of the two vectors. An entity without facts has its description's."""
 
     reads_text = True
+    signal_name = "Embeddings of descriptions"
 
     def __init__(self, weights: Weights, graph: Graph, facts: Facts, parents: Mapping[str, Scorer]) -> None:
         super().__init__(weights, graph, facts, parents)

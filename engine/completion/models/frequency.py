@@ -12,6 +12,8 @@ from engine.graph.graph import Graph, Triple
 
 
 class Frequency(Scorer):
+    signal_name = "What is common"
+
     def __init__(self, weights: Weights, graph: Graph, facts: Facts, parents: Mapping[str, Scorer]) -> None:
         super().__init__(weights, graph, facts, parents)
         relations = np.arange(2 * facts.relation_count)

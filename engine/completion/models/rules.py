@@ -26,6 +26,8 @@ MOST_REASONS, MOST_WALKS = 5, 3
 
 
 class Rules(Scorer):
+    signal_name = "Rules"
+
     def __init__(self, weights: Weights, graph: Graph, facts: Facts, parents: Mapping[str, Scorer]) -> None:
         super().__init__(weights, graph, facts, parents)
         self._rules = weights.tensors

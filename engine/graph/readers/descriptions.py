@@ -25,6 +25,7 @@ def description_layout(table: Table) -> Layout:
     if (header := _header(table)) is None:
         return Layout(None, {"id": 0, "name": 1, "description": 2}, 3)
     first = next(number for number, title in enumerate(header.cells) if title)
+    first = header.columns.get("name", first) if first in header.columns.values() else first
     return Layout(header, {"id": first} | header.columns, len(header.cells))
 
 

@@ -73,7 +73,9 @@ def _sheets(file: File) -> dict[str, Table]:
         raise LacunaError(f"Cannot read {file.name}: {error}. Save it again as .xlsx, without a password.") from error
     filled = {name: [list(map(_text_of, row)) for row in rows] for name, rows in cells.items() if rows}
     if len(filled) < 2:
-        return {file.plain.stem: Table.of(file.name, next(iter(filled.values()), []))}
+        sheet, rows = next(iter(filled.items()), ("", []))
+        is_telling = sheet.lower() in ("entities", "nodes", "relations")
+        return {sheet.lower() if is_telling else file.plain.stem: Table.of(file.name, rows)}
     return {name.lower(): Table.of(f"{file.name}, sheet {name}", rows) for name, rows in filled.items()}
 
 
@@ -104,6 +106,7 @@ def _parquet(file: File) -> Table:
     """The column names are the header, in line 0. pandas stores whole numbers as floats if one is missing."""
     try:
         frame = pl.read_parquet(io.BytesIO(file.read())).select(pl.exclude(r"^__index_level_\d+__$"))
+        frame = frame.drop(pl.selectors.binary())
         frame = frame.with_columns(
             pl.selectors.float().fill_nan(None).cast(pl.String).str.strip_suffix(".0"),
             pl.selectors.list().cast(pl.List(pl.String)).list.join(LIST_SEPARATOR),

@@ -85,7 +85,7 @@ def _triples(sources: Sources, from_rdf: list[pl.DataFrame], report: ImportRepor
         false_split = "test_false" if true_split.startswith("test") else "valid_false"
         read = triple_rows(source.table, source.layout())
         report.problems += read.problems
-        if source.role == "facts" and not source.chosen and read.may_start_with_titles:
+        if source.role == "facts" and read.may_start_with_titles:
             report.doubts.append(
                 f"{read.source}: the first row was read as a fact. If it is a header, make it head,relation,tail."
             )

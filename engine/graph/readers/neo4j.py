@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import polars as pl
 
+from engine.errors import LacunaError
 from engine.graph.readers.table import LIST_SEPARATOR, Table, cell
 
 FIELD = re.compile(
@@ -40,6 +41,11 @@ def with_headers(tables: list[tuple[str, Table]]) -> list[tuple[str, Table]]:
         elif table is not headers[own]:
             above = headers[own].rows.with_columns(line=pl.lit(0, pl.UInt32))
             joined.append((title, Table(table.source, pl.concat([above, table.rows]))))
+    for stem, header in headers.items():
+        if not any(title.startswith(stem) and table is not header for title, table in tables) and HEADER_FILE.search(
+            PurePosixPath(header.source).stem
+        ):
+            raise LacunaError(f"{header.source} is the header of no file here. Begin that file's name with “{stem}”.")
     return joined
 
 

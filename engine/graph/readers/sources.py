@@ -6,15 +6,17 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+import polars as pl
+
 from engine.errors import LacunaError
 from engine.graph.readers import neo4j
 from engine.graph.readers.descriptions import TITLES, description_layout
 from engine.graph.readers.files import File, unzipped
-from engine.graph.readers.formats import TABLE_ENDINGS, parse_json, table_of_records, tables_in
+from engine.graph.readers.formats import TABLE_ENDINGS, parse_json, read_table, table_of_records, tables_in
 from engine.graph.readers.numbered import OPENKE_NEEDS, OPENKE_SPLITS, openke_tables
 from engine.graph.readers.rdf import is_rdf
-from engine.graph.readers.table import DELIMITERS, Layout, Table
-from engine.graph.readers.triples import PARTS, has_relation_last, triple_header, triple_layout
+from engine.graph.readers.table import DELIMITERS, Layout, Table, filled_beyond, plain_title
+from engine.graph.readers.triples import PARTS, chosen_layout, has_relation_last, triple_header, triple_layout
 
 # Each role of a table, and the titles that give it away.
 OF_FACTS = {
@@ -27,6 +29,7 @@ OF_FACTS = {
 }
 DESCRIBING = {"entities": r"(.*[-_. ])?(entities|nodes)", "relations": r"relations"}
 OF_TEXTS = {"entity_names": "entity2text", "entity_descriptions": "entity2textlong", "relation_names": "relation2text"}
+ID_TITLES = ("id", "identifier", "iri", "uri")
 UNUSED = "unused"
 NOT_DATA = r"readme|licen[cs]e|credits|(entity|relation)2id"
 
@@ -66,12 +69,17 @@ class Sources:
         """`titles` are those of the head, the relation and the tail in each table of facts, or their numbers from 1."""
         if len(titles) != len(PARTS) or len(set(titles)) < len(PARTS):
             raise LacunaError("Name three different columns: those of the head, the relation and the tail.")
-        tables = [replace(s, chosen=_chosen_layout(s.table, titles)) if s.role in OF_FACTS else s for s in self.tables]
+        tables = (
+            self.tables
+            if self.of(*OF_FACTS) or len(self.tables) > 1
+            else [replace(s, role="facts") for s in self.tables]
+        )
+        tables = [replace(s, chosen=_chosen_layout(s.table, titles)) if s.role in OF_FACTS else s for s in tables]
         return replace(self, tables=tables)
 
 
 def guess_sources(files: Sequence[File], entities: Path | None = None, relations: Path | None = None) -> Sources:
-    """`entities` and `relations` are known to be those tables. Of a folder, only the top level is read."""
+    """`entities` and `relations` are known to be those tables. Of a folder, the top level with data is read."""
     files = sorted(unzipped(files), key=lambda file: (not file.is_given, "" if file.is_given else file.name))
     told = {role: File.at(path) for role, path in (("entities", entities), ("relations", relations)) if path}
     files = [file for file in files if not any(file.is_same(other) for other in told.values())]
@@ -92,16 +100,23 @@ def guess_sources(files: Sequence[File], entities: Path | None = None, relations
         sources += [Source(*pair) for pair in by_role.items()]
     if len(sources) == len(files) == 1 and not rdf and not told:
         sources = [_as_only_table(sources[0])]
-    unasked = {file.name for file in wanted if not file.is_given}
-    strays = [s.table.source for s in sources if s.role == "facts" and s.table.source in unasked and s.table.width < 3]
-    if any(source.table.source not in strays and source.role in OF_FACTS for source in sources):
+    asked = {file.name for file in wanted if file.is_given}  # a sheet is not asked for by name
+    strays = [
+        s.table.source for s in sources if s.role == "facts" and s.table.source not in asked and s.table.width < 3
+    ]
+    if rdf or any(source.table.source not in strays and source.role in OF_FACTS for source in sources):
         sources = [replace(source, role=UNUSED) if source.table.source in strays else source for source in sources]
     return Sources(_with_relations_last(sources), rdf, [file.name for file in files if file not in wanted])
 
 
 def _wanted(files: Sequence[File]) -> list[File]:
     """Every file that was given, and those of a folder that seem to belong to its graph."""
-    found = [file for file in files if not file.is_given and len(file.location.parts) == 1]
+    data = [f for f in files if not f.is_given and (is_rdf(f) or f.plain.suffix in TABLE_ENDINGS)]
+    data = [file for file in data if not re.fullmatch(NOT_DATA, file.plain.stem) or file.plain.stem in OPENKE_NEEDS]
+    depth = min((len(file.location.parts) for file in data), default=0)
+    found = [file for file in data if len(file.location.parts) == depth]
+    if len(folders := sorted({str(file.location.parent) for file in found})) > 1:
+        raise LacunaError(f"There is data in several folders: {', '.join(folders[:5])}. Give the one that you mean.")
     stems = {file.plain.stem for file in found}
     tables = [file for file in found if file.plain.suffix in TABLE_ENDINGS]
     if stems >= OPENKE_NEEDS:
@@ -110,7 +125,13 @@ def _wanted(files: Sequence[File]) -> list[File]:
         tables = [file for file in tables if _role_by_title(file.plain.stem) not in (None, "facts")]
     else:
         tables = [file for file in tables if not re.fullmatch(NOT_DATA, file.plain.stem)]
-    return [file for file in files if file.is_given] + (tables or [file for file in found if is_rdf(file)])
+    rdf = [file for file in found if is_rdf(file)]
+    if rdf and all(
+        file.plain.suffix == ".txt" and _role_by_title(file.plain.stem) is None and read_table(file).width < 3
+        for file in tables
+    ):
+        tables = []  # mere notes
+    return [file for file in files if file.is_given] + (tables or rdf)
 
 
 def _role_by_title(title: str) -> str | None:
@@ -122,10 +143,13 @@ def _role(title: str, table: Table) -> str:
     role = _role_by_title(title)
     if role in OF_TEXTS or role in OF_FACTS:
         return role
-    if (header := triple_header(table)) and {"head", "tail"} <= header.columns.keys():
-        return "facts"
-    header = Table(table.source, table.rows.head(1)).find_header(TITLES | {"id": ("id", "identifier", "iri", "uri")}, 2)
-    return role or ("entities" if header and "id" in header.columns else "facts")
+    header, describing = triple_header(table), table.find_header(TITLES | {"id": ID_TITLES}, 2)
+    has_text = bool(describing and describing.titled({"text": ("name", "description", "definition")}))
+    if header and {"head", "tail"} <= header.columns.keys():
+        is_of_dates = header.titled({"head": ["start"], "name": ["name"]}).keys() == {"head", "name"}
+        return (role or "entities") if has_text and (role or is_of_dates) else "facts"
+    is_first = describing and not table.rows.filter(pl.col("line") < describing.line, filled_beyond(1)).height
+    return role or ("entities" if describing and is_first and (has_text or "id" in describing.columns) else "facts")
 
 
 def _as_only_table(source: Source) -> Source:
@@ -172,7 +196,7 @@ def _with_relations_last(sources: list[Source]) -> list[Source]:
 
 
 def _chosen_layout(table: Table, titles: Sequence[str]) -> Layout:
-    plain = {part: (re.sub(r"[\W_]", "", title.casefold()),) for part, title in zip(PARTS, titles, strict=True)}
+    plain = {part: [plain_title(title)] for part, title in zip(PARTS, titles, strict=True)}
     if all(title.isdecimal() and int(title) for title in titles):
         header, columns = (
             triple_header(table),
@@ -183,4 +207,4 @@ def _chosen_layout(table: Table, titles: Sequence[str]) -> Layout:
     else:
         found = ", ".join(table.first_row[:12])
         raise LacunaError(f"{table.source} has no columns titled {', '.join(titles)}. Its first row is: {found}.")
-    return Layout.chosen(table, header, columns)
+    return chosen_layout(table, header, columns)

@@ -52,6 +52,12 @@ class Header:
     cells: list[str]
     columns: dict[str, int]  # where each recognised role stands
 
+    def titled(self, titles: Mapping[str, Sequence[str]]) -> dict[str, int]:
+        """Where each role stands that has one of its titles here, the best first."""
+        plain = list(map(plain_title, self.cells))
+        found = {role: next((name for name in names if name in plain), None) for role, names in titles.items()}
+        return {role: plain.index(name) for role, name in found.items() if name}
+
 
 @dataclass(frozen=True)
 class Table:
@@ -80,12 +86,7 @@ class Table:
     def find_header(self, titles: Mapping[str, Sequence[str]], fewest: int) -> Header | None:
         """The first row that names `fewest` roles. `titles` gives each role's names, the best first."""
         for line, cells in self.rows.head(ROWS_ABOVE_HEADER).iter_rows():
-            plain = [re.sub(r"[\W_]", "", cell.casefold()) for cell in cells]
-            columns = {}
-            for role, names in titles.items():
-                if name := next((name for name in names if name in plain), None):
-                    columns[role] = plain.index(name)
-            if len(columns) >= fewest:
+            if len(columns := Header(line, cells, {}).titled(titles)) >= fewest:
                 return Header(line, cells, columns)
         return None
 
@@ -107,6 +108,10 @@ class Layout:
         return cls(
             header, columns, max(len(header.cells) if header else table.width, *(c + 1 for c in columns.values()))
         )
+
+
+def plain_title(title: str) -> str:
+    return re.sub(r"[\W_]", "", title.casefold())
 
 
 def cell(column: int) -> pl.Expr:

@@ -1,6 +1,6 @@
 """A table's rows as triples: facts to import, triples to check, or queries."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import polars as pl
 
@@ -24,6 +24,8 @@ TITLES = {
     "label": ("label", "truth"),
     "negated": ("negated", "predicatemodifier"),
 }  # fmt: skip
+ENDS = (("head", "tail"), ("subject", "object"), ("source", "target"), ("from", "to"), ("start", "end"))
+NO_RELATION = r"^([-+]?\d*[.,]\d+|(?i:(un)?directed))$"  # a weight, or Gephi's type of edge
 FEWEST_TO_SHOW_AN_ORDER = 20
 PLAINEST_TITLES = {*PARTS, "subject", "predicate", "object"}
 INITIALS = {"head": ("h", "s"), "relation": ("r", "p"), "tail": ("t", "o")}
@@ -56,6 +58,18 @@ def triple_layout(table: Table) -> Layout:
     if (rows := table.below(header)).is_empty():
         raise LacunaError(f"{table.source} has no rows. Give one triple a row: head, relation, tail.")
     return Layout(header, *(_named_columns(table.source, header, rows) if header else _unnamed_columns(table)))
+
+
+def chosen_layout(table: Table, header: Header | None, columns: dict[str, int]) -> Layout:
+    """A column that marks false rows still counts, unless it has been chosen as a part."""
+    marks = {"label": max(columns.values()) + 1}
+    if header:
+        marks = header.titled({role: TITLES[role] for role in ("label", "negated")})
+    if "label" in marks and not _holds_labels(table.below(header), marks["label"]):
+        del marks["label"]
+    return Layout.chosen(
+        table, header, columns | {role: at for role, at in marks.items() if at not in columns.values()}
+    )
 
 
 def has_relation_last(table: Table, layout: Layout) -> bool:
@@ -93,6 +107,8 @@ def triple_header(table: Table) -> Header | None:
     header = table.find_header(TITLES, 3) or table.find_header(INITIALS, 3) or table.find_header(TITLES, 2)
     if header is None or len(header.cells) < 3:
         return None
+    pairs = (header.titled({"head": [head], "tail": [tail]}) for head, tail in ENDS)  # so a `source` may be provenance
+    header = replace(header, columns=header.columns | next((pair for pair in pairs if len(pair) == 2), {}))
     named = {part: header.cells[column].casefold() for part, column in header.columns.items() if part in PARTS}
     plain = {part for part, title in named.items() if title in PLAINEST_TITLES}
     if not _triples_above(table, header).is_empty():
@@ -110,13 +126,19 @@ def _named_columns(source: str, header: Header, rows: pl.DataFrame) -> tuple[dic
     taken = {columns.get(part) for part in PARTS}
     unclaimed = [number for number, title in enumerate(header.cells) if title and number not in taken]
     for part in (part for part in PARTS if part not in columns):
-        if len(unclaimed) != 1:
+        if len(unclaimed) != 1 or header.cells[unclaimed[0]].casefold() == "weight":
             raise LacunaError(
                 f"{source}, line {header.line}: the header does not say which column is the {part}. Title it “{part}”."
             )
         columns[part] = unclaimed.pop()
-    if "label" in columns and not _holds_labels(rows, columns["label"]):
-        del columns["label"]
+    label = columns.pop("label") if "label" in columns and not _holds_labels(rows, columns["label"]) else None
+    is_named = header.cells[columns["relation"]].casefold() in PLAINEST_TITLES
+    if not is_named and (_values(rows, columns["relation"]).str.contains(NO_RELATION).sum() or 0) * 2 > rows.height:
+        if label is None or _values(rows, label).is_empty():
+            raise LacunaError(
+                f"{source}, line {header.line}: no column seems to name a relation. Add one, titled “relation”."
+            )
+        columns["relation"] = label
     return columns, len(header.cells)
 
 
@@ -141,5 +163,9 @@ def _unnamed_columns(table: Table) -> tuple[dict[str, int], int]:
 
 
 def _holds_labels(rows: pl.DataFrame, column: int) -> bool:
-    values = rows.select(cell(column).str.to_lowercase().drop_nulls()).to_series()
+    values = _values(rows, column)
     return 2 * values.is_in(list(LABELS)).sum() > len(values)
+
+
+def _values(rows: pl.DataFrame, column: int) -> pl.Series:
+    return rows.select(cell(column).str.to_lowercase().drop_nulls()).to_series()

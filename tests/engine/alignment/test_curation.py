@@ -128,7 +128,7 @@ def test_a_read_only_a_newer_and_a_damaged_log(workspace, log):
     with pytest.raises(LacunaError, match="read-only"):
         insist(DecisionLog(Workspace(workspace.home, read_only=True), "a", "b"), Decision(SAME, "a", "1"))
     insist(log, Decision(SAME, "a", "1"))
-    sqlite3.connect(path := workspace.home / "decisions/log.sqlite").execute("PRAGMA user_version = 2").close()
+    sqlite3.connect(path := workspace.home / "decisions/log.sqlite").execute("PRAGMA user_version = 99").close()
     with pytest.raises(LacunaError, match="newer Lacuna"):
         log.standing()
     path.write_text("not a database" * 20)

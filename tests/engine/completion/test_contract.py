@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from engine.arrays import int_rows
+from engine.completion.cases import similar_cases
 from engine.completion.evaluation import rank_facts
 from engine.completion.newcomers import answers_for, newcomer, types_for
 from engine.completion.predictor import ASKED
@@ -97,3 +98,13 @@ def test_visitors_can_share_it(predictor, cases):
     with ThreadPoolExecutor(4) as pool:
         for scores in pool.map(predictor.scorer.score, [cases] * 8):
             assert scores == pytest.approx(expected, abs=1e-4)
+
+
+def test_credits_add_up_and_similar_cases_are_other_facts_of_the_relation(predictor, kind):
+    triple = Triple(
+        *next(row for row in predictor.graph.test.tolist() if predictor.graph.relations.id(row[1]) == "speaks")
+    )
+    credits, cases = predictor.scorer.credits(triple), similar_cases(predictor.scorer, triple)
+    assert sum(credits.values()) == pytest.approx(1) and (len(credits) > 1) == (kind == "blend")
+    assert bool(cases) == KINDS[kind].has_vectors
+    assert all(case[1:] == triple[1:] and predictor.facts.contains(int_rows(case, 3))[0] for case in cases)

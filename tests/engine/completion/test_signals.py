@@ -1,14 +1,18 @@
 """Scores and evidence against small worked examples."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
 from engine.arrays import int_rows
+from engine.completion.advisers import Panel
 from engine.completion.models.complex import ComplEx
 from engine.completion.models.rules import Rules
 from engine.completion.negatives import corruptions
 from engine.completion.ranking import BEST_TIER
 from engine.completion.scorer import Weights
+from engine.completion.shortlist import Shortlist
 from engine.completion.signals.paths import END
 from engine.completion.suggestions import similar_entities
 from engine.graph.graph import Triple
@@ -88,3 +92,12 @@ def test_corruptions_are_false_and_of_the_right_type(tmp_path):
 def test_without_a_model_similar_entities_are_those_that_share_facts(tmp_path):
     graph = graph_of(tmp_path, ["a r x", "a r y", "b r x", "b r y", "c r x", "d s x"])
     assert similar_entities(graph, None, 0) == pytest.approx({1: 1, 2: 0.5**0.5})
+
+
+def test_an_adviser_reorders_only_the_leaders_and_keeps_their_total():
+    triples = np.array([[0, 0, tail] for tail in (*range(12), 3, 11)])
+    shortlist, scores = Shortlist(np.zeros(14, int), triples, {}, 12, {}), -triples[:, 2].astype(np.float32)
+    adviser = SimpleNamespace(score=lambda triples: 10.0 * (triples[:, 2] == 3))
+    advised = scores + Panel({"lass": adviser}, {"lass": 0.5}).corrections(shortlist, scores)["lass"]
+    assert advised.argmax() == 3 and advised[12] == advised[3] and (advised[[10, 11, 13]] == scores[[10, 11, 13]]).all()
+    assert np.exp(advised[:12]).sum() == pytest.approx(np.exp(scores[:12]).sum())

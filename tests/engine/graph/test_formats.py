@@ -234,3 +234,39 @@ def test_what_would_unpack_beyond_the_limit_is_refused(name, monkeypatch):
 def test_a_folder_may_hold_narrower_tables_beside_its_facts():
     graph, report = read({"a.zip": zipped({"kb.txt": "a|r|b", "questions.tsv": "who?\tb"})})
     assert (facts_of(graph), report.passed_over) == ({("a", "r", "b")}, ["questions.tsv"])
+
+
+@pytest.mark.parametrize(
+    "contents",
+    [
+        {"a.csv": "from,relation,to,source\na,r,b,wikipedia\n"},
+        {"a.csv": "Source,Target,Type,Id,Label\na,b,Directed,0,r\n"},
+        {"a.csv": "a,r,b", "people.csv": "Our people\ntype,name,description\nPoet,a,wrote\n"},
+        {"a.csv": "a,r,b", "wars.csv": "id,name,type,start,end\na,Ann,War,1914,1918\n"},
+        {"a.csv": "a,r,b", "relations.csv": "relation,name,description,subject,object\nr,is,,Person,City\n"},
+        {"a.xlsx": workbook(Notes=[["Made in May"]], Data=[HEADER, "arb"])},
+        {"a.zip": zipped({"README.md": "", "data/train.tsv": "a\tr\tb"})},
+        {"a.parquet": parquet(pl.DataFrame({"head": ["a"], "relation": ["r"], "tail": ["b"], "photo": [b"\xff"]}))},
+    ],
+)
+def test_what_only_looks_like_facts_is_not_read_as_such(contents):
+    graph, _ = read(contents)
+    assert facts_of(graph) == {("a", "r", "b")} and len(graph.entities) == 2
+
+
+@pytest.mark.parametrize(("header", "titles"), [("id,person,type,label\n", "id,type,person"), ("", "1,3,2")])
+def test_chosen_columns_leave_false_rows_false(header, titles):
+    sources = guess_sources(held({"a.csv": header + "a,b,r,1\na,c,r,-1\n"})).with_columns(titles.split(","))
+    assert facts_of(graph_from(sources)[0]) == {("a", "r", "b")}
+
+
+@pytest.mark.parametrize(
+    ("contents", "message"),
+    [
+        ({"a.csv": "source,target,score\na,b,0.5\n"}, "seems to name a relation"),
+        ({"rels_header.csv": ":START_ID,:END_ID,:TYPE", "links.csv": "1,2,KNOWS"}, "header of no file"),
+    ],
+)
+def test_what_is_ambiguous_is_refused(contents, message):
+    with pytest.raises(LacunaError, match=message):
+        read(contents)

@@ -114,7 +114,7 @@ def test_deleting_spares_what_another_needs(copy):
 def test_a_model_moves_with_its_parents_to_a_graph_of_another_name(trained, workspace):
     prepared(workspace, FACTS[:-3], name="mine").store(workspace)
     file = File.holding(packed(trained.checkpoint("people")), "model.zip")
-    assert pick_up(workspace, "mine", file)[-1] == "blend" and pick_up(workspace, "mine", file) == []
+    assert "blend" in pick_up(workspace, "mine", file) and pick_up(workspace, "mine", file) == []
     table = embedding_table(workspace.graph("mine"), workspace.predictor("mine").scorer.entity_vectors())
     assert table.columns[:3] == ["id", "name", "x0"] and table.height == len(workspace.graph("mine").entities)
     prepared(workspace, [("a", "r", "b")], name="foreign").store(workspace)
@@ -150,3 +150,21 @@ def test_a_checkpoint_of_the_first_format_still_answers(copy):
         }
         (folder / f"{name}.json").write_text(json.dumps(content | {"version": 1} if name == "manifest" else content))
     assert copy.checkpoint("people").folder == folder and copy.predictor("people").calibration.rehearsed == 0
+
+
+def test_no_test_fact_is_given_away_by_one_of_several_inverses_or_by_an_accepted_fact(workspace):
+    kin = [(f"p{n % 90}", ("father", "mother", "guardian")[n % 3], f"c{n % 101}") for n in range(600)]
+    prepared(workspace, kin + [(child, "child", parent) for parent, _, child in kin]).store(workspace)
+    head, _, tail = min(splits_of(workspace.graph("people"))[2])
+    FactLog(workspace, "people").decide(
+        [Verdict(TRUE, tail, "father", head), Verdict(TRUE, tail, "child", head)], MISSING, ""
+    )
+    train, _, test = splits_of(workspace.graph("people"))
+    assert test and not {(t, h) for h, _, t in test} & {(h, t) for h, _, t in train}
+
+
+def test_an_added_attribute_corrects_the_earlier_one(copy):
+    for titles, values in ((("born", "died"), ("1816", "1852")), (("born",), ("1815",))):
+        prepared(copy, [("id", "name", *titles), ("000", "Ada", *values)], add=True).store(copy)
+    attributes = copy.graph("people").entities.table.row(0, named=True)["attributes"]
+    assert sorted(pair["value"] for pair in attributes) == ["1815", "1852"]
