@@ -28,10 +28,10 @@ class Config(Bootstrapped):
     width: int = 160
     rounds: int = 25
     negatives: int = 5
-    low_limit: float = 0.4
+    low_limit: float = 0.2
     balance: float = 0.5
     context: str = "projection"  # or compression
-    alignment_weight: float = 0.3
+    alignment_weight: float = 0.1
 
 
 PRESETS = {
@@ -87,9 +87,7 @@ def fit(task: AlignTask, config: Config) -> Vectors:
     def renew(vectors: Vectors) -> None:
         nonlocal found
         near_misses.renew(vectors)
-        found = joint.numbered(
-            edited(similar_pairs(_without_hubs(*vectors, task.known), task.known, config.threshold)[0], vectors)
-        )
+        found = joint.numbered(edited(similar_pairs(vectors, task.known, config.threshold)[0], vectors))
 
     return _without_hubs(*joint.fit(space, config, loss_of, renew), task.known)
 

@@ -125,7 +125,7 @@ class Graph:
         return int_rows(triples[(triples >= 0).all(axis=1)], 3)
 
     def revised(self, true: Ints, false: Ints) -> "Graph":
-        """After people's verdicts: new facts are training facts, and so is a test fact that one of them reverses.
+        """After people's verdicts: new facts are training facts, and so is a test fact about the same pair.
 
         The fingerprint stays, so no model becomes stale.
         """
@@ -135,7 +135,7 @@ class Graph:
             for name, rows in self.splits.items()
         }
         test, as_pair = splits["test"], np.array([1, 0, 1])
-        is_given_away = self.index(added.triples[:, ::-1] * as_pair).contains(test * as_pair)
+        is_given_away = self.index(added.triples * as_pair, added.triples[:, ::-1] * as_pair).contains(test * as_pair)
         splits |= {
             "train": np.concatenate([splits["train"], added.triples, test[is_given_away]]),
             "test": test[~is_given_away],

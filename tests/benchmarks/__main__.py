@@ -18,7 +18,9 @@ def main():
     parser.add_argument("--data", type=Path, help="the folder that holds a folder for each data set")
     parser.add_argument("--model", default="blend")
     parser.add_argument("--preset", default="standard")
+    parser.add_argument("--parts", default="ranking,verdicts,discovery,evaluate,engine,browser", help="of a data set")
     options = parser.parse_args()
+    parts = options.parts.split(",")
     for name in options.names:
         with tempfile.TemporaryDirectory() as folder:
             scratch = Path(folder)
@@ -29,8 +31,9 @@ def main():
             elif name in STUDIES:
                 figures = STUDIES[name](options.data, scratch)
             else:
-                figures = accuracy.blind(options.data / name, scratch, options.model, options.preset)
-                figures |= speed.in_the_engine(scratch) | speed.in_the_browser(scratch)
+                figures = accuracy.blind(options.data / name, scratch, options.model, options.preset, parts)
+                figures |= speed.in_the_engine(scratch) if "engine" in parts else {}
+                figures |= speed.in_the_browser(scratch) if "browser" in parts else {}
         print(name, json.dumps({key: round(value, 4) for key, value in figures.items()}), flush=True)
 
 

@@ -29,16 +29,17 @@ def lacuna(scratch, *arguments):
     return output, time.monotonic() - started, usage.ru_maxrss / (1e9 if sys.platform == "darwin" else 1e9 / 1024)
 
 
-def blind(folder, scratch, model, preset):
+def blind(folder, scratch, model, preset, parts):
     files = [file for file in folder.iterdir() if not file.name.startswith("test")]
     _, import_seconds, _ = lacuna(scratch, "import", "g", *files)
     _, seconds, memory = lacuna(scratch, "train", "g", "--model", model, "--preset", preset)
     figures = {"import_s": import_seconds, "train_s": seconds, "train_gb": memory}
     graph = read_graph([folder])[0]
-    figures |= _ranking(graph, scratch)
-    if len(graph.test_false):
-        figures |= _classification(graph, scratch)
-    return figures | _discovery(graph, scratch) | _evaluate(graph, scratch)
+    measures = {"ranking": _ranking, "verdicts": _classification, "discovery": _discovery, "evaluate": _evaluate}
+    for part, measure in measures.items():
+        if part in parts and (part != "verdicts" or len(graph.test_false)):
+            figures |= measure(graph, scratch)
+    return figures
 
 
 def discovered(scratch, *options):

@@ -54,7 +54,7 @@ def in_the_engine(scratch):
     figures = {}
     for label, action in actions.items():
         times = []
-        for fact in graph.table(sample(graph.test, 101)).rows():
+        for fact in graph.table(sample(graph.valid, 101)).rows():
             started = time.perf_counter()
             action(*fact[:4])
             times.append(1000 * (time.perf_counter() - started))
@@ -65,7 +65,7 @@ def in_the_engine(scratch):
 def in_the_browser(scratch):
     """With --read-only, so that the demo is not being trained meanwhile."""
     graph = Workspace(scratch / "home").graph("g")
-    facts = graph.table(sample(graph.test, 40)).unique("head_name", maintain_order=True).head(21).to_dicts()
+    facts = graph.table(sample(graph.valid, 40)).unique("head_name", maintain_order=True).head(21).to_dicts()
     figures = {}
     with chromium() as browser, serving(scratch / "home", scratch / "log", "--read-only") as address:
         page = browser.new_page(base_url=address, viewport={"width": 1280, "height": 900})
