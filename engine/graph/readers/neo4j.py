@@ -7,7 +7,7 @@ from typing import NamedTuple
 import polars as pl
 
 from engine.errors import LacunaError
-from engine.graph.readers.table import LIST_SEPARATOR, Table, cell
+from engine.graph.readers.table import LIST_SEPARATOR, ROWS_ABOVE_HEADER, Table, cell, filled_beyond
 
 FIELD = re.compile(
     r"(?P<name>.*?):(?P<kind>\w+)(?P<array>\[\])?(?:\((?P<space>[^)]*)\))?(?:\{.*\})?(?:\((?P<later>[^)]*)\))?"
@@ -24,14 +24,29 @@ class Field(NamedTuple):
 
 
 def is_neo4j(table: Table) -> bool:
-    titles = table.first_row
-    kinds = {found["kind"].upper() for title in titles if (found := FIELD.fullmatch(title))}
-    has_iri = any("://" in title for title in titles)
-    return not has_iri and ("ID" in kinds or {"START_ID", "END_ID"} <= kinds or {"_start", "_end"} <= set(titles))
+    return _is_header(table.first_row)
+
+
+def _is_header(titles: list[str]) -> bool:
+    kinds = {found["kind"].upper() for title in titles if "://" not in title and (found := FIELD.fullmatch(title))}
+    has_id = any(re.search(r":ID\b", title) for title in titles)  # `schema:id` may be a relation
+    return (has_id and "ID" in kinds) or bool(kinds & {"START_ID", "END_ID"}) or {"_start", "_end"} <= set(titles)
+
+
+def _from_its_header(table: Table) -> Table:
+    """Without a title above it."""
+    line = next((line for line, cells in table.rows.head(ROWS_ABOVE_HEADER).rows() if _is_header(cells)), None)
+    is_title = pl.col("line") < line
+    return (
+        table
+        if line is None or table.rows.filter(is_title, filled_beyond(2)).height
+        else Table(table.source, table.rows.filter(~is_title))
+    )
 
 
 def with_headers(tables: list[tuple[str, Table]]) -> list[tuple[str, Table]]:
     """A header in a file of its own, `people_header.csv`, goes above `people.csv` and `people-part2.csv`."""
+    tables = [(title, _from_its_header(table)) for title, table in tables]
     headers = {HEADER_FILE.sub("", title): t for title, t in tables if t.rows.height == 1 and is_neo4j(t)}
     joined = []
     for title, table in tables:
@@ -53,6 +68,8 @@ def plain_tables(table: Table) -> dict[str, Table]:
     """By role. Edges without a type are named after their file."""
     fields = [_field(title, column) for column, title in enumerate(table.first_row)]
     roles = {field.title: field.values for field in fields if field.is_role}
+    if ("head" in roles) != ("tail" in roles):
+        raise LacunaError(f"{table.source} has only one of the columns :START_ID and :END_ID. Add the other.")
     rows, tables = table.rows.slice(1), {}
 
     def retitled(wanted: dict[str, pl.Expr], own: pl.DataFrame) -> Table:

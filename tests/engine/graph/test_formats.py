@@ -126,7 +126,7 @@ def test_neo4j_keeps_id_spaces_apart_and_finds_header_files():
         "people_header.csv": "id:ID(Person),name,born:int,x:IGNORE,:LABEL\n",
         "people-part1.csv": "1,Keanu,1964,?,Person;Actor\n",
         "films.csv": "filmId:ID(Film),title:string\n1,The Matrix\n",
-        "roles.csv": ":START_ID(Person),role,:END_ID(Film),:TYPE\n1,Neo,1,ACTED_IN\n",
+        "roles.csv": "Who played whom\n:START_ID(Person),role,:END_ID(Film),:TYPE\n1,Neo,1,ACTED_IN\n",
         "LIKES.csv": ":START_ID(Person),:END_ID(Film)\n1,1\n",
     })  # fmt: skip
     assert facts_of(graph) == {("Person:1", "ACTED_IN", "Film:1"), ("Person:1", "LIKES", "Film:1")}
@@ -264,6 +264,7 @@ def test_chosen_columns_leave_false_rows_false(header, titles):
     ("contents", "message"),
     [
         ({"a.csv": "source,target,score\na,b,0.5\n"}, "seems to name a relation"),
+        ({"a.csv": "role,:END_ID,:TYPE\nNeo,1,ACTED_IN"}, "only one of the columns"),
         ({"rels_header.csv": ":START_ID,:END_ID,:TYPE", "links.csv": "1,2,KNOWS"}, "header of no file"),
     ],
 )
