@@ -35,11 +35,11 @@ def _is_header(titles: list[str]) -> bool:
 
 def _from_its_header(table: Table) -> Table:
     """Without a title above it."""
-    line = next((line for line, cells in table.rows.head(ROWS_ABOVE_HEADER).rows() if _is_header(cells)), None)
+    line = next((line for line, cells in table.rows.head(ROWS_ABOVE_HEADER).rows() if _is_header(cells)), 0)
     is_title = pl.col("line") < line
     return (
         table
-        if line is None or table.rows.filter(is_title, filled_beyond(2)).height
+        if table.rows.filter(is_title, filled_beyond(2)).height
         else Table(table.source, table.rows.filter(~is_title))
     )
 
