@@ -57,7 +57,8 @@ def cost(graph: Graph, config: Config) -> Cost:
     fitted = min(config.queries, 2 * len(graph.valid))
     asked = fitted + min(2 * len(graph.valid), 6000) + 2 * len(graph.test)
     return Cost(
-        2 + fitted * config.rounds**0.5 / 5000 + asked * (1 + len(graph.entities) / 10_000) / 1000, 0.3 + fitted / 6000
+        2 + fitted * config.rounds**0.5 / 5000 + asked * (1 + len(graph.entities) / 10_000) / 1000,
+        0.3 + fitted / 6000 + min(len(graph.entities), 50_000) / 35_000,
     )
 
 
