@@ -57,12 +57,17 @@ def calibrate(scorer: Scorer, graph: Graph, seed: int, rehearsed: float) -> Cali
     answer, missed = _fit_answers(scorer, graph, seed)
     triple, trees = _fit_triples(scorer, graph, profile, seed)
     relation = _fit_relations(scorer, graph, profile, seed)
-    found = rehearsal(scorer, profile, rehearsed, seed) if rehearsed else graph.valid[:0]
-    features, labels = discovery_features(scorer, profile, found), graph.facts.contains(found)
-    discovery = fit_logistic(features, labels, DISCOVERY_PRIOR, DISCOVERY_FLOORS, labelled=HELD_OUT_SHARE)
+    discovery = _fit_discovery(scorer, graph, profile, rehearsed, seed) if rehearsed else (DISCOVERY_PRIOR, 0)
     return Calibration(
-        answer, triple, relation, missed, len(graph.valid), bool(len(graph.valid_false)), discovery, len(found), *trees
+        answer, triple, relation, missed, len(graph.valid), bool(len(graph.valid_false)), *discovery, *trees
     )
+
+
+def _fit_discovery(scorer: Scorer, graph: Graph, profile: Profile, effort: float, seed: int) -> tuple[Logistic, int]:
+    """And on how many nominees it was fitted."""
+    found = rehearsal(scorer, profile, effort, seed)
+    features, labels = discovery_features(scorer, profile, found), graph.facts.contains(found)
+    return fit_logistic(features, labels, DISCOVERY_PRIOR, DISCOVERY_FLOORS, labelled=HELD_OUT_SHARE), len(found)
 
 
 def _fit_answers(scorer: Scorer, graph: Graph, seed: int) -> tuple[Logistic, float]:

@@ -19,10 +19,17 @@ ABOUT_A_PAIR = dict.fromkeys(("left", "right", "drawn", "page", "aligner"))
 WAITING = "The text encoder waits for a download, so names are compared by their spelling only."
 
 
-def choose_pair(left: str) -> PairBench | None:
+def choose_partner(left: str, /, **also: None) -> str | None:
+    """The one in the URL, or else the one last decided with. A change removes `also` from the URL."""
     others = [name for name in workspace.graph_names() if name != left]
     right = next((name for name in (url.get("with"), *partners_of(workspace, left)) if name in others), None)
-    st.sidebar.selectbox("Aligned with", others, index=None, **url.bound("with", right, **ABOUT_A_PAIR))
+    st.selectbox("Aligned with", others, index=None, **url.bound("with", right, **also))
+    return right
+
+
+def choose_pair(left: str) -> PairBench | None:
+    with st.sidebar:
+        right = choose_partner(left, **ABOUT_A_PAIR)
     if right is None:
         return None
     url.put(**{"with": right})

@@ -88,9 +88,13 @@ def answer_features(scores: Floats, log_totals: Floats, known: Ints) -> Floats:
     """For each place: the score, the log of its share, its lead over all others, and the known answers' count."""
     scores = np.maximum(scores, -1e4)
     shares = np.minimum(scores - log_totals[:, None], 0)
-    dominance = -np.log1p(1e-3 - np.exp(shares))
     fan_out = np.broadcast_to(np.log1p(known)[:, None], scores.shape)
-    return np.stack([scores, shares, dominance, fan_out], axis=-1)
+    return np.stack([scores, shares, _lead(shares), fan_out], axis=-1)
+
+
+def _lead(log_shares: Floats) -> Floats:
+    """How far a candidate is ahead of all others together."""
+    return -np.log1p(1e-3 - np.exp(log_shares))
 
 
 def triple_features(scorer: Scorer, profile: Profile, triples: Ints, of_relations: bool = False) -> Floats:
@@ -120,8 +124,7 @@ def discovery_features(scorer: Scorer, profile: Profile, triples: Ints) -> Float
     """
     scores, shares, _, room = triple_features(scorer, profile, triples).reshape(-1, 2, 4).transpose(2, 0, 1)
     pulls = profile.pull(both_ways(triples, scorer.facts.relation_count)).reshape(2, -1).T
-    lead = -np.log1p(1e-3 - np.exp(shares))
-    each_end = np.stack([scores, shares, lead, room, np.log(pulls.clip(1e-3, 3))], axis=-1).reshape(-1, 10)
+    each_end = np.stack([scores, shares, _lead(shares), room, np.log(pulls.clip(1e-3, 3))], axis=-1).reshape(-1, 10)
     return np.column_stack([each_end, -np.log1p(-profile.mirrored(triples))])
 
 

@@ -15,6 +15,11 @@ from engine.graph.graph import Graph, Triple
 NEWER_THAN_MODEL = "The model was trained before part of this was in the graph. Train it again."
 
 
+def _through(tables: tuple[Ints, Ints, Ints], rows: Ints) -> Ints:
+    """Each column through its table. Queries have only the first two."""
+    return int_rows(np.stack([table[column] for table, column in zip(tables, rows.T, strict=False)], 1), rows.shape[1])
+
+
 class Vocabulary:
     """The entities and relations that a checkpoint knows, matched to a graph's by id."""
 
@@ -35,15 +40,11 @@ class Vocabulary:
 
     def to_model(self, rows: Ints) -> Ints:
         """Queries or triples."""
-        tables = (self.entities, self.relations, self.entities)
-        return int_rows(
-            np.stack([table[column] for table, column in zip(tables, rows.T, strict=False)], 1), rows.shape[1]
-        )
+        return _through((self.entities, self.relations, self.entities), rows)
 
     def own_triples(self, triples: Ints) -> Ints:
         """The model's facts in the graph's numbers."""
-        tables = (self._own_entities, self._own_relations, self._own_entities)
-        return int_rows(np.stack([table[column] for table, column in zip(tables, triples.T, strict=True)], 1), 3)
+        return _through((self._own_entities, self._own_relations, self._own_entities), triples)
 
     def to_graph(self, triple: Triple) -> Triple:
         return Triple(*self.own_triples(int_rows(triple, 3))[0].tolist())

@@ -129,18 +129,22 @@ class Graph:
 
         The fingerprint stays, so no model becomes stale.
         """
-        added, removed = self.index(true[~self.facts.contains(true)]), self.index(false[self.facts.contains(false)])
+        added, removed = (
+            self.index(true[~self.facts.contains(true)]).triples,
+            self.index(false[self.facts.contains(false)]),
+        )
+        confirmed = self.index(true)
         splits = {
-            name: rows[~(self.index(true) if name.endswith("false") else removed).contains(rows)]
+            name: rows[~(confirmed if name.endswith("false") else removed).contains(rows)]
             for name, rows in self.splits.items()
         }
         test, as_pair = splits["test"], np.array([1, 0, 1])
-        is_given_away = self.index(added.triples * as_pair, added.triples[:, ::-1] * as_pair).contains(test * as_pair)
+        is_given_away = self.index(added * as_pair, added[:, ::-1] * as_pair).contains(test * as_pair)
         splits |= {
-            "train": np.concatenate([splits["train"], added.triples, test[is_given_away]]),
+            "train": np.concatenate([splits["train"], added, test[is_given_away]]),
             "test": test[~is_given_away],
         }
-        changes = np.concatenate([added.triples, removed.triples])
+        changes = np.concatenate([added, removed.triples])
         graph = Graph(self.entities, self.relations, rejected=false, changes=changes, **splits)
         shared = {name: value for name, value in vars(self).items() if isinstance(value, Finder)}
         vars(graph).update(shared, fingerprint=self.fingerprint)  # fills cached properties

@@ -6,11 +6,12 @@ from app import resources, url
 from app.bench import Bench
 from app.resources import workspace
 from app.widgets.charts import show_chart, training_curves
+from app.widgets.pair_sidebar import choose_partner
 from app.widgets.text import escape, plain
 from engine.alignment.registry import ALIGNERS
 from engine.completion.registry import DEFAULT_KIND, KINDS, OPTIONAL_SIGNALS, PRESETS
 from engine.workspace import jobs
-from engine.workspace.decisions import DecisionLog, partners_of
+from engine.workspace.decisions import DecisionLog
 from engine.workspace.jobs import Job
 
 TRAINABLE = {name: kind.summary for name, kind in KINDS.items()} | {
@@ -35,11 +36,8 @@ def _form(bench: Bench) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.selectbox("What to train", TRAINABLE, width=200, **url.bound("kind", kind))
         if kind in ALIGNERS:
-            others = [name for name in workspace.graph_names() if name != bench.name]
-            right = next(
-                (name for name in (url.get("with"), *partners_of(workspace, bench.name)) if name in others), None
-            )
-            st.selectbox("Aligned with", others, index=None, width=200, **url.bound("with", right))
+            with st.container(width=200):
+                right = choose_partner(bench.name)
             graphs += [right] if right else []
         st.segmented_control("Preset", PRESETS, required=True, help=PRESET_HELP, **url.bound("preset", preset))
         others = [own for own in OPTIONAL_SIGNALS if own in bench.models]
