@@ -1,7 +1,7 @@
 """Array types, and the few array helpers that several modules need."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +9,19 @@ from numpy.typing import NDArray
 Ints = NDArray[np.integer[Any]]
 Floats = NDArray[np.floating[Any]]
 Bools = NDArray[np.bool_]
+
+
+class SparseRows(NamedTuple):
+    """A CSR matrix that kernels can take."""
+
+    offsets: Ints
+    columns: Ints
+    values: Floats
+
+    @classmethod
+    def of(cls, matrix: Any) -> "SparseRows":
+        columns, values = matrix.indices.astype(np.int32, copy=False), matrix.data.astype(np.float32, copy=False)
+        return cls(matrix.indptr.astype(np.int64), columns, values)
 
 
 def int_rows(rows: Any, width: int) -> Ints:
@@ -32,6 +45,13 @@ def sample(rows: NDArray[Any], most: int, seed: int = 0) -> NDArray[Any]:
     if len(rows) <= most:
         return rows
     return rows[np.sort(np.random.default_rng(seed).choice(len(rows), most, replace=False))]
+
+
+def sorted_distinct(numbers: Ints) -> Ints:
+    """`np.unique` hashes, which takes many times as long for millions of numbers."""
+    numbers = np.sort(numbers)
+    is_repeat = numbers[1:] == numbers[:-1]
+    return np.delete(numbers, np.flatnonzero(is_repeat)) if is_repeat.any() else numbers
 
 
 def unit_rows(vectors: Floats) -> Floats:

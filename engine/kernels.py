@@ -5,7 +5,7 @@ fallback threading layer aborts when two visitors enter it at once.
 """
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar, cast
 
@@ -28,6 +28,9 @@ def kernel(function: Function) -> Function:
 
 def across_cores(work: Callable[[slice], Result], count: int) -> list[Result]:
     """Run `work` on consecutive parts of `count` rows; the results come back in order."""
-    if count <= 1:
-        return [work(slice(0, count))]
-    return list(_pool.map(work, slices(count, -(-count // (2 * CORES)))))
+    return in_parallel(work, slices(count, -(-count // (2 * CORES))) if count else [slice(0, 0)])
+
+
+def in_parallel(work: Callable[[slice], Result], parts: Iterable[slice]) -> list[Result]:
+    parts = list(parts)
+    return list((_pool.map if len(parts) > 1 and CORES > 1 else map)(work, parts))

@@ -1,6 +1,6 @@
 """The blend: its members are trained first, and its reranker on the shortlists of validation queries."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,7 +12,7 @@ from engine.arrays import Floats, sample
 from engine.completion.advisers import group_totals, leaders
 from engine.completion.models.blend import Blend, Reranker
 from engine.completion.ranking import query_batches
-from engine.completion.registry import OPTIONAL_SIGNALS
+from engine.completion.registry import OPTIONAL_SIGNALS, SPARABLE_SIGNALS
 from engine.completion.scorer import Scorer, Weights
 from engine.completion.shortlist import Shortlister
 from engine.completion.signals.mentions import mention_tensors
@@ -35,22 +35,31 @@ class Config(Boosting):
     traits: int = 4000
     trait_penalty: float = 60
     also: str = ""  # further models to hear, with commas: the graph's newest trained one of each kind
+    without: str = ""  # signals to leave out, with commas
 
 
 PRESETS = {
-    "quick": Config(queries=2000, traits=1000, rounds=80, learning_rate=0.2, patience=8),
+    "quick": Config(queries=1000, traits=500, rounds=50, learning_rate=0.25, leaves=12, patience=5),
     "standard": Config(),
     "full": Config(queries=30_000, rounds=1500, learning_rate=0.04, patience=50),
 }
 
 
 def parents(graph: Graph, config: Config) -> tuple[str, ...]:
-    return "rules", "frequency", "complex", "text"
+    return tuple(kind for kind in ("rules", "frequency", "complex", "text") if kind not in _left_out(config))
+
+
+def _left_out(config: Config) -> list[str]:
+    return _listed(config.without, SPARABLE_SIGNALS, "signal to leave out")
+
+
+def _listed(names: str, choices: Collection[str], noun: str) -> list[str]:
+    return [one_of(choices, name.strip(), noun) for name in names.split(",") if name.strip()]
 
 
 def borrowed(config: Config) -> list[str]:
     """Parents that are taken as they are, whatever their settings."""
-    return [one_of(OPTIONAL_SIGNALS, kind.strip(), "further signal") for kind in config.also.split(",") if kind.strip()]
+    return _listed(config.also, OPTIONAL_SIGNALS, "further signal")
 
 
 def cost(graph: Graph, config: Config) -> Cost:
@@ -64,8 +73,8 @@ def cost(graph: Graph, config: Config) -> Cost:
 
 def fit(task: Task, config: Config) -> Trained:
     graph = task.graph
-    tensors = mention_tensors(graph.entities) if has_text(graph.entities) else {}
-    tensors |= trait_tensors(graph.train_facts, config)
+    tensors = mention_tensors(graph.entities) if "words" not in _left_out(config) and has_text(graph.entities) else {}
+    tensors |= trait_tensors(graph.train_facts, config) if "traits" not in _left_out(config) else {}
     members = {kind: parent for kind, parent in task.parents.items() if not parent.is_slow}
     examples = _collect_examples(
         task, Shortlister(Weights(tensors), graph, graph.train_facts, members), config, members

@@ -1,6 +1,7 @@
 """Fitting a model's probabilities on validation facts that it has not learned from."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import lightgbm
 import numpy as np
@@ -40,6 +41,7 @@ TREES = {
 
 # Where fitting starts, and what a graph with no validation facts keeps: a cautious reading of the shares.
 ANSWER_PRIOR = Logistic([0, 1, 0, 0], -0.1)
+TWIN_PRIOR = Logistic([0] * 4, -3)
 TRIPLE_PRIOR = Logistic([0, 0.4, 0.3, 1] * 2, 1.8)
 RELATION_PRIOR = Logistic([0, 0.5, 0.5, 1] * 2, 0.5)
 # The least that each weight may become: a better score is never less likely, and a misfit always counts.
@@ -49,15 +51,21 @@ DISCOVERY_FLOORS = [0, 0.05, 0, 0.1, 0] * 2 + [1]
 HELD_OUT_SHARE = 0.5  # of the facts that training does not see, those for validation; the test has as many
 
 
-def calibrate(scorer: Scorer, graph: Graph, seed: int, rehearsed: float) -> Calibration:
-    """`scorer` is bound to the training facts. `rehearsed` is the share of a search for missing facts to fit on."""
+@dataclass(frozen=True)
+class Effort:
+    cases: float  # the share of the most cases that is used
+    rehearsed: float  # the share of a search for missing facts; with none, discovery keeps its prior
+
+
+def calibrate(scorer: Scorer, graph: Graph, seed: int, effort: Effort) -> Calibration:
+    """`scorer` is bound to the training facts."""
     if not len(graph.valid):
         return Calibration(ANSWER_PRIOR, TRIPLE_PRIOR, RELATION_PRIOR, missed=0.1, facts=0, labelled_negatives=False)
-    profile = Profile(scorer.facts, graph.entities)
-    answer, missed = _fit_answers(scorer, graph, seed)
-    triple, trees = _fit_triples(scorer, graph, profile, seed)
-    relation = _fit_relations(scorer, graph, profile, seed)
-    discovery = _fit_discovery(scorer, graph, profile, rehearsed, seed) if rehearsed else (DISCOVERY_PRIOR, 0)
+    profile = graph.profile_of(scorer.facts)
+    answer, missed = _fit_answers(scorer, graph, effort.cases, seed)
+    triple, trees = _fit_triples(scorer, graph, profile, effort.cases, seed)
+    relation = _fit_relations(scorer, graph, profile, effort.cases, seed)
+    discovery = _fit_discovery(scorer, graph, profile, effort.rehearsed, seed)
     return Calibration(
         answer, triple, relation, missed, len(graph.valid), bool(len(graph.valid_false)), *discovery, *trees
     )
@@ -65,16 +73,22 @@ def calibrate(scorer: Scorer, graph: Graph, seed: int, rehearsed: float) -> Cali
 
 def _fit_discovery(scorer: Scorer, graph: Graph, profile: Profile, effort: float, seed: int) -> tuple[Logistic, int]:
     """And on how many nominees it was fitted."""
+    if not effort:
+        return DISCOVERY_PRIOR, 0
     found = rehearsal(scorer, profile, effort, seed)
     features, labels = discovery_features(scorer, profile, found), graph.facts.contains(found)
     return fit_logistic(features, labels, DISCOVERY_PRIOR, DISCOVERY_FLOORS, labelled=HELD_OUT_SHARE), len(found)
 
 
-def _fit_answers(scorer: Scorer, graph: Graph, seed: int) -> tuple[Logistic, float]:
+def _fit_answers(scorer: Scorer, graph: Graph, effort: float, seed: int) -> tuple[Logistic, float]:
+    """A right answer may be a test fact, and then looks wrong here.
+
+    That is as likely as its being a validation fact of a query that has another, which can be counted.
+    """
     valid = graph.index(graph.valid)
     queries = np.unique(both_ways(graph.valid, len(graph.relations))[:, :2], axis=0)
-    queries = int_rows(sample(queries, MOST_QUERIES // 10 if scorer.is_slow else MOST_QUERIES, seed), 2)
-    features, labels, missed = [], [], []
+    queries = int_rows(sample(queries, MOST_QUERIES // 10 if scorer.is_slow else round(effort * MOST_QUERIES), seed), 2)
+    features, labels, has_another, missed = [], [], [], []
     for batch in track(query_batches(len(queries), len(graph.entities), scorer.is_slow), "Calibrating"):
         some = queries[batch]
         ranking = scorer.rank(some).leave_out(scorer.facts, some)
@@ -84,17 +98,24 @@ def _fit_answers(scorer: Scorer, graph: Graph, seed: int) -> tuple[Logistic, flo
             answer_features(top.scores, ranking.log_totals(), scorer.facts.answer_counts(some))[rows, places]
         )
         labels.append(valid.contains(np.column_stack([some[rows], top.entities[rows, places]])))
+        has_another.append(valid.answer_counts(some)[rows] > 1)
         missed.append(ranking.tiers[valid.answers(some)] != BEST_TIER)
-    logistic = fit_logistic(np.concatenate(features), np.concatenate(labels), ANSWER_PRIOR, ANSWER_FLOORS)
+    cases, is_valid = np.concatenate(features), np.concatenate(labels)
+    twinned = fit_logistic(cases[is_valid], np.concatenate(has_another)[is_valid], TWIN_PRIOR)
+    logistic = fit_logistic(cases, is_valid, ANSWER_PRIOR, ANSWER_FLOORS, labelled=1 / (1 + twinned(cases)))
     return logistic, float(np.concatenate(missed).mean())
 
 
-def _fit_triples(scorer: Scorer, graph: Graph, profile: Profile, seed: int) -> tuple[Logistic, tuple[str, list[str]]]:
+def _fit_triples(
+    scorer: Scorer, graph: Graph, profile: Profile, effort: float, seed: int
+) -> tuple[Logistic, tuple[str, list[str]]]:
     """Trees correct it only on the data's own false triples, since they would learn how made-up ones were made."""
     if len(graph.valid_false):
-        true, false = (sample(rows, MOST_LABELLED_TRIPLES, seed) for rows in (graph.valid, graph.valid_false))
+        true, false = (
+            sample(rows, round(effort * MOST_LABELLED_TRIPLES), seed) for rows in (graph.valid, graph.valid_false)
+        )
     else:
-        true = sample(graph.valid, MOST_TRIPLES, seed)
+        true = sample(graph.valid, round(effort * MOST_TRIPLES), seed)
         false = corruptions(graph, true, seed)[1]
     if not len(false):
         return TRIPLE_PRIOR, ("", [])
@@ -105,14 +126,16 @@ def _fit_triples(scorer: Scorer, graph: Graph, profile: Profile, seed: int) -> t
     if min(len(graph.valid_false), len(true)) < FEWEST_FOR_TREES:
         return logistic, ("", [])
     rows, names = detailed_features(scorer, triples, features)
+    if not names:
+        return logistic, ("", [])
     weights = np.where(labels, 0.5 / labels.mean(), 0.5 / (1 - labels.mean()))
     data = lightgbm.Dataset(rows, labels, weight=weights, init_score=logistic.logits(features, triples[:, 1]))
-    return logistic, (lightgbm.train(TREES | {"seed": seed}, data).model_to_string() if names else "", names)
+    return logistic, (lightgbm.train(TREES | {"seed": seed}, data).model_to_string(), names)
 
 
-def _fit_relations(scorer: Scorer, graph: Graph, profile: Profile, seed: int) -> Logistic:
+def _fit_relations(scorer: Scorer, graph: Graph, profile: Profile, effort: float, seed: int) -> Logistic:
     shortlists = []
-    for head, _, tail in sample(graph.valid, MOST_PAIRS, seed):
+    for head, _, tail in sample(graph.valid, round(effort * MOST_PAIRS), seed):
         triples = relation_candidates(profile, head, tail)
         shortlists.append(triples[~scorer.facts.contains(triples)][:RELATIONS_SCORED])
     triples = np.concatenate(shortlists)
@@ -131,7 +154,7 @@ def fit_logistic(
     floors: Sequence[float] = (),
     groups: tuple[Ints, int] | None = None,
     balanced: bool = False,
-    labelled: float = 1,
+    labelled: float | Floats = 1,
 ) -> Logistic:
     """Logistic regression, drawn towards `prior` so that a handful of cases cannot make it reckless.
 
@@ -151,8 +174,7 @@ def fit_logistic(
     def loss(values: Floats) -> tuple[float, Floats]:
         logits = inputs @ values[: width + 1] + (values[width + 1 :][group_of] if groups else 0)
         true, false = np.log(labelled) + log_expit(logits), log_expit(-logits)
-        if labelled < 1:
-            false = np.logaddexp(false, np.log1p(-labelled) + log_expit(logits))
+        false = np.logaddexp(false, np.log(1 - labelled + 1e-300) + log_expit(logits))
         errors = counts * np.where(labels, -expit(-logits), np.exp(true - false + log_expit(-logits)))
         drift = values - start
         slopes = np.concatenate([errors @ inputs, np.bincount(group_of, errors, group_count)[:group_count]])

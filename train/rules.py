@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Ints, int_rows, sample
+from engine.arrays import Ints, int_rows, sample, sorted_distinct
 from engine.completion.scorer import Weights
 from engine.completion.signals.paths import (
     ANY,
@@ -56,10 +56,12 @@ def fit(task: Task, config: Config) -> Trained:
     longest = min(config.longest or _affordable_length(facts), LONGEST)
     effort = min(1.0, 24 / facts.relation_count) ** 0.5  # many relations share the same budget
     mined = []
+    order = np.argsort(edges[:, 1], kind="stable")
+    bounds = np.searchsorted(edges[:, 1], np.arange(2 * facts.relation_count + 1), sorter=order)
     for relation in track(range(2 * facts.relation_count), "Mining rules"):
-        own = edges[edges[:, 1] == relation]
+        own = edges[order[bounds[relation] : bounds[relation + 1]]]
         examples = int_rows(sample(own, int(config.examples * effort), task.seed), 3)
-        starts = sample(np.unique(own[:, 0]), int(config.starts * effort**2), task.seed)
+        starts = sample(sorted_distinct(own[:, 0]), int(config.starts * effort**2), task.seed)
         paths = _commonest_paths(facts, examples, longest, int(config.candidates * effort))
         mined.append(_best_rules(facts, relation, paths, starts, config))
     tensors = {name: np.concatenate([rules[name] for rules in mined]) for name in mined[0]}

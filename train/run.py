@@ -23,11 +23,12 @@ from engine.workspace.lessons import stored_lessons
 from engine.workspace.loading import load_scorer
 from engine.workspace.workspace import Workspace
 from train.bookmarks import Bookmarks
-from train.calibrate import calibrate
+from train.calibrate import Effort, calibrate
 from train.task import NotApplicable, Task, has_same_encoder, one_of
 from train.warmth import WarmStart, warm_start
 
-REHEARSED = {"quick": 0.15, "standard": 0.4, "full": 1.0}  # the share of a search for missing facts, to calibrate it
+CALIBRATION = {"quick": Effort(0.25, 0.1), "standard": Effort(1, 0.4), "full": Effort(1, 1)}
+OF_A_PART = 0.5  # a member's share of that effort
 
 
 def script_of(kind: str) -> ModuleType:
@@ -72,7 +73,9 @@ class _Run:
         bookmarks = Bookmarks.of(self._workspace, self._name, kind, settings, self._seed, sources, encoder, bool(warm))
         task = Task(graph, self._device, self._seed, self._cache, scorers, self._examples, bookmarks, warm, kind)
         with about(f"{kind}, the last part" if parents else kind + part), using(self._device):
-            weights, scorer, calibration = _fitted(task, config, 0 if part else REHEARSED[self._preset])
+            effort = CALIBRATION[self._preset]
+            effort = Effort(OF_A_PART * effort.cases, 0) if part and kind != DEFAULT_KIND else effort
+            weights, scorer, calibration = _fitted(task, config, effort)
             latency = latency_ms(scorer, graph.train)
             ranks = rank_facts(scorer, tested_facts(scorer, whole.test), whole.facts, calibration)
         tested: dict[str, Any] = {"protocol": PROTOCOL, "test": ranks.metrics()} if len(whole.test) else {}
@@ -152,7 +155,7 @@ class _Run:
         return None
 
 
-def _fitted(task: Task, config: Any, rehearsed: float) -> tuple[Weights, Scorer, Calibration]:
+def _fitted(task: Task, config: Any, effort: Effort) -> tuple[Weights, Scorer, Calibration]:
     """The weights are on disk before anything is measured, so that a run which dies there need not train again."""
     graph, bookmarks, out_of_fold = task.graph, task.bookmarks, None
     if (weights := bookmarks.load("weights")) is None:
@@ -164,7 +167,7 @@ def _fitted(task: Task, config: Any, rehearsed: float) -> tuple[Weights, Scorer,
     scorer = kind_called(task.kind).scorer(weights, graph, graph.train_facts, task.parents)
     if saved := bookmarks.load("calibration"):
         return weights, scorer, Calibration.from_json(dict(saved.details))
-    calibration = calibrate(out_of_fold or scorer, graph, task.seed, rehearsed)
+    calibration = calibrate(out_of_fold or scorer, graph, task.seed, effort)
     bookmarks.save("calibration", Weights(details=asdict(calibration)))
     if out_of_fold:
         bookmarks.save("weights", weights)

@@ -21,7 +21,7 @@ from app.commands.shared import (
     workspace,
     write,
 )
-from engine.completion.registry import DEFAULT_KIND, KINDS
+from engine.completion.registry import DEFAULT_KIND, KINDS, SPARABLE_SIGNALS
 from engine.errors import LacunaError
 from engine.terminal import progress_shown
 
@@ -39,25 +39,19 @@ def train(
     seed: Seed = 0,
     device: Device = "auto",
     also: Annotated[str, Option(help="Trained models for the blend to hear as well, such as lass,dkrl.")] = "",
+    without: Annotated[str, Option(help=f"Signals for the blend to leave out: {', '.join(SPARABLE_SIGNALS)}.")] = "",
     cold: Annotated[bool, Option("--cold", help="Do not start from a model of the graph as it was before.")] = False,
 ) -> None:
     """Train a model. `python -m train` has every setting."""
     from train import run
 
     config = run.preset_of(model, preset) if model in KINDS else None
-    if also and not hasattr(config, "also"):
-        raise LacunaError(f"Only {DEFAULT_KIND} hears further models. Leave out --also or --model.")
+    if also or without:
+        if config is None or not hasattr(config, "also"):
+            raise LacunaError(f"Only {DEFAULT_KIND} has --also and --without. Leave them out, or --model.")
+        config = replace(config, also=also, without=without)
     with progress_shown():
-        checkpoint = run.train(
-            workspace(),
-            name,
-            model,
-            preset,
-            seed,
-            device,
-            replace(config, also=also) if also and config else config,
-            cold,
-        )
+        checkpoint = run.train(workspace(), name, model, preset, seed, device, config, cold)
     print(checkpoint.summary())
 
 

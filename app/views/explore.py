@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-import numpy as np
 import polars as pl
 import streamlit as st
 
@@ -61,7 +60,7 @@ def show(bench: Bench) -> None:
 def _examples(graph: Graph) -> None:
     st.markdown("Or start from one of the best-connected entities.")
     with st.container(horizontal=True):
-        for entity in np.argsort(-graph.facts.degrees, kind="stable")[:5].tolist():
+        for entity in graph.profile.best_connected[:5].tolist():
             st.button(
                 escape(graph.entities.name(entity)),
                 key=f"example:{entity}",

@@ -11,11 +11,11 @@ from engine.completion.calibration import Calibration
 from engine.completion.ranking import BEST_TIER, by_query, filtered_ranks
 from engine.completion.scorer import Scorer
 from engine.graph.facts import Facts, both_ways
-from engine.graph.profile import Profile
 from engine.progress import track
 
 PROTOCOL = "filtered, both directions, mean rank among ties, evidence from the training split alone"
 SLOW_MODELS_SAMPLE = 700
+MOST_TESTED_CELLS = 2_000_000_000  # queries x entities
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,8 @@ class Ranks:
 
 
 def tested_facts(scorer: Scorer, test: Ints) -> Ints:
-    """Slow models are ranked on a sample, the same for all of them."""
+    """Large graphs are tested on a sample, and slow models on a part of that. It is the same for all models."""
+    test = sample(test, max(SLOW_MODELS_SAMPLE, MOST_TESTED_CELLS // (2 * scorer.facts.entity_count)))
     return sample(test, SLOW_MODELS_SAMPLE) if scorer.is_slow else test
 
 
@@ -54,7 +55,7 @@ def rank_facts(
     cases = both_ways(triples, true.relation_count)
     ranks, confidences = np.full((2, len(cases)), np.nan)
     shortlisted, best_is_true = np.zeros((2, len(cases)), bool)
-    profile = calibration and Profile(scorer.facts, scorer.graph.entities)
+    profile = calibration and scorer.graph.profile_of(scorer.facts)
     batches = by_query(cases, true.entity_count, scorer.is_slow)
     for queries, rows, answers, positions in batches if quietly else track(batches, "Evaluating"):
         ranking = scorer.rank(queries)

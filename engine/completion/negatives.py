@@ -17,7 +17,7 @@ def corruptions(graph: Graph, triples: Ints, seed: int) -> tuple[Ints, Ints]:
     type within two steps of the other end. Without those near misses, any city of a country would pass for its capital.
     """
     rng, facts = np.random.default_rng(seed), graph.facts
-    users, types = facts.relation_usage().T.tocsr(), _types(graph)
+    users, types = graph.profile.askers, _types(graph)
     by_type, type_starts = np.argsort(types, kind="stable"), np.concatenate([[0], np.cumsum(np.bincount(types))])
     found, ways = [triples[:0]], rng.integers(3, size=len(triples))
     open_rows, done_rows = np.arange(len(triples)), []
@@ -44,7 +44,7 @@ def corruptions(graph: Graph, triples: Ints, seed: int) -> tuple[Ints, Ints]:
 def _types(graph: Graph) -> Ints:
     """Each entity's main type as a number. For one without, the relation that it uses most stands in."""
     named = graph.entities.main_types
-    usual_role = np.asarray(graph.facts.relation_usage().argmax(axis=1))
+    usual_role = np.asarray(graph.profile.usage.argmax(axis=1))
     return np.where((named == "").to_numpy(), usual_role, named.rank("dense").to_numpy() + 2 * len(graph.relations))
 
 

@@ -10,7 +10,6 @@ from engine.completion.scorer import Reason, Scorer
 from engine.completion.translated import Vocabulary
 from engine.graph.facts import reversed_triples
 from engine.graph.graph import Triple
-from engine.graph.profile import Profile
 
 ASKED = -1  # stands for the missing part of a question
 
@@ -21,7 +20,7 @@ class Predictor:
     def __init__(self, scorer: Scorer, calibration: Calibration, vocabulary: Vocabulary) -> None:
         self.scorer, self.calibration, self.vocabulary = scorer, calibration, vocabulary
         self.graph, self.facts = scorer.graph, scorer.facts
-        self.profile = Profile(self.facts, self.graph.entities)
+        self.profile = self.graph.profile_of(self.facts)
 
     def answer(self, questions: Ints, top: int, with_known: bool = False, of_type: str | None = None) -> pl.DataFrame:
         """The best new answers to triples with one part `ASKED`, after the known ones if those are wanted.

@@ -1,7 +1,7 @@
 """Rankings, their best entries, and the one rank function."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,11 +9,13 @@ from numpy.typing import NDArray
 from engine.arrays import Bools, Floats, Ints, int_rows, slices
 from engine.errors import LacunaError
 from engine.graph.facts import Facts
-from engine.kernels import across_cores, kernel
+from engine.kernels import across_cores, in_parallel, kernel
 
 BEST_TIER, LOWER_TIER, UNKNOWN_TO_MODEL, LEFT_OUT = range(4)
-MOST_CELLS = 4_000_000  # queries x entities in one batch
-MOST_QUERIES, MOST_SLOW_QUERIES = 512, 32
+MOST_CELLS, MOST_CELLS_IF_LARGE = 4_000_000, 32_000_000  # queries x entities in one batch
+MOST_QUERIES, FEW_QUERIES = 512, 32
+CACHED_CELLS = 150_000  # scores that stay in the processor's cache between passes
+GLANCE = 256  # entities that are passed over together
 
 Tiers = NDArray[np.uint8]
 
@@ -60,11 +62,13 @@ class Ranking:
 
         def total(rows: slice) -> Floats:
             scores = np.where(self.tiers[rows] == tier, self.scores[rows], np.float32(-np.inf))
-            best = np.nan_to_num(scores.max(axis=1, keepdims=True), neginf=0)
+            best = scores.max(axis=1, keepdims=True, initial=np.finfo(np.float32).min)
             scores -= best
-            return best[:, 0] + np.log(np.maximum(np.exp(scores, out=scores).sum(axis=1), 1))
+            sums = np.exp(scores, out=scores).sum(axis=1)
+            return np.where(sums > 0, best[:, 0] + np.log(np.maximum(sums, 1)), 0)
 
-        return np.concatenate(across_cores(total, len(self.scores)))
+        parts = slices(len(self.scores), 1 + CACHED_CELLS // self.scores.shape[1])
+        return np.concatenate([np.zeros(0, np.float32), *in_parallel(total, parts)])
 
 
 def filtered_ranks(ranking: Ranking, queries: Ints, rows: Ints, answers: Ints, true: Facts) -> Floats:
@@ -75,7 +79,9 @@ def filtered_ranks(ranking: Ranking, queries: Ints, rows: Ints, answers: Ints, t
 
 
 def query_batches(count: int, entity_count: int, slow: bool = False) -> list[slice]:
-    return list(slices(count, max(1, min(MOST_SLOW_QUERIES if slow else MOST_QUERIES, MOST_CELLS // entity_count))))
+    """A large graph's vectors take long to read, so a batch is not made too small to share that."""
+    size = max(1, MOST_CELLS // entity_count, min(FEW_QUERIES, MOST_CELLS_IF_LARGE // entity_count))
+    return list(slices(count, min(size, FEW_QUERIES if slow else MOST_QUERIES)))
 
 
 class QueryBatch(NamedTuple):
@@ -99,15 +105,22 @@ def by_query(triples: Ints, entity_count: int, slow: bool = False) -> list[Query
 
 @kernel
 def _top(scores: Floats, tiers: Tiers, out: Ints) -> None:
-    """Insertion into a sorted list, which few entities enter once it is full."""
-    count = out.shape[1]
     for row in range(len(scores)):
-        score, tier, best = scores[row], tiers[row], out[row]
-        size, worst_tier, worst_score = 0, LEFT_OUT - 1, np.float32(-np.inf)
-        for entity in range(len(score)):
+        fill_with_best(scores[row], tiers[row], out[row])
+
+
+@kernel
+def fill_with_best(score: Floats, tier: Tiers, best: Ints) -> int:
+    """With positions, by insertion into a sorted list, which few enter once it is full. Returns how many."""
+    size, worst_tier, worst_score = 0, LEFT_OUT - 1, np.float32(-np.inf)
+    for start in range(0, len(score), GLANCE):
+        stop = min(start + GLANCE, len(score))
+        if not _has_better(score[start:stop], tier[start:stop], worst_score, worst_tier):
+            continue
+        for entity in range(start, stop):
             if tier[entity] > worst_tier or (tier[entity] == worst_tier and score[entity] <= worst_score):
                 continue
-            size = min(size + 1, count)
+            size = min(size + 1, len(best))
             place = size - 1
             while place > 0:
                 rival = best[place - 1]
@@ -116,8 +129,18 @@ def _top(scores: Floats, tiers: Tiers, out: Ints) -> None:
                 best[place] = rival
                 place -= 1
             best[place] = entity
-            if size == count:
+            if size == len(best):
                 worst_tier, worst_score = tier[best[-1]], score[best[-1]]
+    return size
+
+
+@kernel
+def _has_better(score: Floats, tier: Tiers, worst_score: Any, worst_tier: int) -> bool:
+    """Without a branch, so that it runs on the vector units."""
+    better = False
+    for entity in range(len(score)):
+        better |= (tier[entity] < worst_tier) | ((tier[entity] == worst_tier) & (score[entity] > worst_score))
+    return better
 
 
 @kernel

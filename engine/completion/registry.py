@@ -44,6 +44,7 @@ KINDS = {
 }
 DEFAULT_KIND = "blend"
 OPTIONAL_SIGNALS = ("lass", "kg-bert", "bert-pke", "dkrl", "kgt5")  # that the default can hear as well
+SPARABLE_SIGNALS = ("text", "complex", "words", "traits")  # and those that it can do without
 PRESETS = ("quick", "standard", "full")
 
 

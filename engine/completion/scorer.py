@@ -3,13 +3,14 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from engine.arrays import Floats, Ints, int_rows
 from engine.completion.ranking import BEST_TIER, QueryBatch, Ranking, by_query, query_batches
+from engine.completion.signals.signal import DenseSignal, Signal
 from engine.graph.catalog import Catalog
 from engine.graph.facts import Facts
 from engine.graph.graph import Graph, Triple
@@ -42,13 +43,6 @@ class Reason:
     def record(self) -> str:
         share = self.right / max(self.cases, 1)
         return f"Right in {self.right:,} of {self.cases:,} cases checked ({share:.0%}){self.scope}." * bool(self.cases)
-
-
-class Signal(NamedTuple):
-    """Queries by entities, for the blend. The best `nominees` of each row join its shortlist."""
-
-    values: Floats
-    nominees: int
 
 
 class Scorer(ABC):
@@ -143,8 +137,8 @@ class Scorer(ABC):
         return int_rows(np.concatenate(triples), 3), np.concatenate(strengths)
 
     def signals(self, queries: Ints) -> dict[str, Signal]:
-        """What this model tells the blend about every entity."""
-        return {"score": Signal(self.rank(queries).scores, nominees=50)}
+        """What this model tells the blend. `score` is dense."""
+        return {"score": DenseSignal(self.rank(queries).scores, nominees=50)}
 
     def features(self, triples: Ints) -> dict[str, Floats]:
         """What it tells the blend about shortlisted triples only."""

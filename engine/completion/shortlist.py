@@ -2,18 +2,19 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 from scipy import sparse
 
-from engine.arrays import Floats, Ints, int_rows
+from engine.arrays import Floats, Ints, SparseRows, int_rows, sorted_distinct
 from engine.completion.ranking import LEFT_OUT, QueryBatch, Ranking, Top
-from engine.completion.scorer import Scorer, Signal, Weights
+from engine.completion.scorer import Scorer, Weights
 from engine.completion.signals.mentions import Mentions
+from engine.completion.signals.signal import DenseSignal, Signal, SparseSignal
 from engine.completion.signals.traits import Traits
-from engine.graph.facts import Facts, reversed_triples
+from engine.graph.facts import CROWD, Facts, reversed_triples
 from engine.graph.graph import Graph
-from engine.graph.profile import Profile
 
 RANKS_COUNTED = 100
 NEAR_SOURCES, NEAR_NOMINEES = 30, 15
@@ -33,20 +34,16 @@ class Shortlist:
 class Shortlister:
     def __init__(self, weights: Weights, graph: Graph, facts: Facts, members: Mapping[str, Scorer]) -> None:
         self._facts, self._members = facts, members
-        self.profile = Profile(facts, graph.entities)
+        self.profile = graph.profile_of(facts)
         relations = np.arange(2 * facts.relation_count)
         self._several_answers = self.profile.more_answers(relations, np.ones_like(relations))
         self._degrees = facts.degrees
-        self._adjacency = facts.adjacency()
         self.mentions = Mentions(weights.tensors) if "names.data" in weights.tensors else None
         self._sources: dict[str, Scorer | Mentions | Traits] = {**members}
         if self.mentions:
             self._sources["words"] = self.mentions
         if "traits.keys" in weights.tensors:
             self._sources["traits"] = Traits(weights.tensors, facts)
-        self._steps = (
-            sparse.diags_array(np.maximum(self._degrees, 1).astype(np.float32) ** -0.5) @ self._adjacency.sign()
-        ).tocsr()
 
     def __call__(self, queries: Ints, asked: QueryBatch | None = None, asked_only: bool = False) -> Shortlist:
         """Triples in `asked` get features too. They are never shortlisted for being asked about."""
@@ -55,25 +52,29 @@ class Shortlister:
             for source, scorer in self._sources.items()
             for name, signal in scorer.signals(queries).items()
         }
-        tiers = Ranking.of(signals["rules.score"].values).leave_out(self._facts, queries).tiers
+        count = self._facts.entity_count
+        tiers = np.zeros((len(queries), count), np.uint8)
+        tiers[self._facts.answers(queries)] = LEFT_OUT
         loopless = np.flatnonzero(~self.profile.allows_loops[queries[:, 1]])
         tiers[loopless, queries[loopless, 0]] = LEFT_OUT
-        nominated = np.zeros(tiers.shape, bool)
-        leaders = {}
+        nominated, leaders = [np.zeros(0, int)], {}
 
         def nominate(name: str) -> Top:
-            top = Ranking(signals[name].values, tiers).top(RANKS_COUNTED)
+            top = signals[name].top(RANKS_COUNTED, tiers)
             leaders[name] = top.scores
             rows, places = np.nonzero(_worth_nominating(name, signals[name], top.scores))
-            nominated[rows, top.entities[rows, places]] = True
+            nominated.append(rows * count + top.entities[rows, places])
             return top
 
         tops = {name: nominate(name) for name, signal in signals.items() if signal.nominees}
         for name in sorted(tops.keys() & {"complex.score", "text.score"}):
-            signals[near := name.replace("score", "near")] = Signal(self._near(tops[name]), NEAR_NOMINEES)
+            signals[near := name.replace("score", "near")] = SparseSignal(self._near(tops[name]), NEAR_NOMINEES)
             nominate(near)
-        signals["graph.two_steps"] = Signal((self._adjacency[queries[:, 0]].sign() @ self._steps).toarray(), 0)
-        rows, candidates = np.nonzero(nominated[:0] if asked_only else nominated)
+        links = self._facts.adjacency(queries[:, 0])
+        signals["graph.links"] = SparseSignal(SparseRows.of(links), 0)
+        is_walkable = self._degrees[queries[:, [0]]] <= CROWD
+        signals["graph.two_steps"] = SparseSignal(self._passed_on((links.sign() * is_walkable).tocsr()), 0)
+        rows, candidates = np.divmod(nominated[0] if asked_only else sorted_distinct(np.concatenate(nominated)), count)
         size = len(rows)
         if asked:
             rows, candidates = (np.concatenate([rows, asked.rows]), np.concatenate([candidates, asked.candidates]))
@@ -81,24 +82,33 @@ class Shortlister:
 
         features = self._graph_features(queries, rows, triples)
         for name, signal in signals.items():
-            features[name] = values = signal.values[rows, candidates]
+            features[name] = values = signal.at(rows, candidates)
             if name in leaders:
                 features[f"{name}.gap"] = np.nan_to_num(leaders[name][rows, 0] - values, neginf=0)
                 features[f"{name}.rank"] = (leaders[name][rows] > values[:, None]).sum(axis=1, dtype=np.float32)
-        member_scores = {member: signals[f"{member}.score"].values for member in self._members}
+        member_scores = {member: cast(DenseSignal, signals[f"{member}.score"]).values for member in self._members}
         for member, scores in member_scores.items():
             features[f"{member}.share"] = features[f"{member}.score"] - Ranking(scores, tiers).log_totals()[rows]
         for source, scorer in self._sources.items():
             features |= {f"{source}.{name}": values for name, values in scorer.features(triples).items()}
         return Shortlist(rows, triples, features, size, member_scores)
 
-    def _near(self, top: Top) -> Floats:
+    def _near(self, top: Top) -> SparseRows:
         """A model's best answers pass their shares to their neighbours: a wrong one is often next to the right."""
         rows, places = np.nonzero(top.entities[:, :NEAR_SOURCES] >= 0)
         shares = np.exp(top.scores[rows, places] - top.scores[rows, 0])
         shares /= np.bincount(rows, shares)[rows]
         shape = len(top.scores), self._facts.entity_count
-        return (sparse.csr_array((shares, (rows, top.entities[rows, places])), shape) @ self._steps).toarray()
+        return self._passed_on(sparse.csr_array((shares, (rows, top.entities[rows, places])), shape))
+
+    def _passed_on(self, shares: sparse.csr_array) -> SparseRows:
+        """Each entity gives its share to all of its neighbours, divided by the root of its degree."""
+        degrees = self._degrees[shares.indices]
+        shares.data = (shares.data * (degrees <= CROWD) / np.sqrt(np.maximum(degrees, 1))).astype(np.float32)
+        shares.eliminate_zeros()
+        givers, columns = np.unique(shares.indices, return_inverse=True)
+        of_givers = sparse.csr_array((shares.data, columns, shares.indptr), (shares.shape[0], len(givers)))
+        return SparseRows.of(of_givers @ self._facts.adjacency(givers).sign())
 
     def _graph_features(self, queries: Ints, rows: Ints, triples: Ints) -> dict[str, Floats]:
         entities, relations, candidates = triples.T
@@ -112,7 +122,6 @@ class Shortlister:
             "candidate_fit": self.profile.fit(backwards),
             "several_answers": self._several_answers[relations],
             "several_askers": self._several_answers[backwards[:, 1]],
-            "links": self._adjacency[queries[:, 0]].toarray()[rows, candidates],
             "itself": entities == candidates,
         }
         return {f"graph.{name}": values.astype(np.float32) for name, values in features.items()}

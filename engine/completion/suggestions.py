@@ -45,7 +45,7 @@ def similar_entities(graph: Graph, vectors: Floats | None, entity: int, most: in
 
 def embedding_map(graph: Graph, vectors: Floats, most: int = 2500) -> pl.DataFrame:
     """The best-connected entities along their vectors' first two principal axes."""
-    chosen = np.argsort(-graph.facts.degrees, kind="stable")[:most]
+    chosen = graph.profile.best_connected[:most]
     x, y = principal_plane(vectors[chosen])
     return (
         graph.entities.table[chosen].select("id", "name").with_columns(type=graph.entities.main_types[chosen], x=x, y=y)

@@ -45,7 +45,7 @@ def nominees(scorer: Scorer, queries: Ints, pulls: Floats, count: int, effort: f
             found.append(scout.hunches(queries[part], pulls[part]))
         triples, strengths = (np.concatenate(parts) for parts in zip(*found, strict=True))
         triples = forward_triples(triples[np.argsort(-strengths, kind="stable")], len(graph.relations))
-        is_loop = (triples[:, 0] == triples[:, 2]) & ~scorer.facts.allows_loops()[triples[:, 1]]
+        is_loop = (triples[:, 0] == triples[:, 2]) & ~graph.profile_of(scorer.facts).allows_loops[triples[:, 1]]
         lists.append(triples[~is_loop & ~graph.rejections.contains(triples)][: 2 * count])
     turns = np.concatenate(lists)[np.argsort(np.concatenate([np.arange(len(own)) for own in lists]), kind="stable")]
     firsts = np.sort(np.unique(turns, axis=0, return_index=True)[1])

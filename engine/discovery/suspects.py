@@ -82,7 +82,7 @@ def _features(profile: Profile, cases: Ints, evidence: Floats, originals: Ints, 
     evidence = evidence.copy()
     evidence[copies[replaces], RIVAL] = np.maximum(evidence[copies, RIVAL], evidence[origins, SUPPORT])[replaces]
     others, relations = facts.answer_counts(cases) - is_counted, cases[:, 1]
-    usage = facts.relation_usage().sum(axis=0)[relations]
+    usage = profile.usage.sum(axis=0)[relations]
     room = profile.more_answers(relations, np.maximum(others, 1))
     degrees = facts.degrees[cases[:, 0]] - is_counted
     each_end = np.column_stack([evidence, others, others / usage, room, degrees, usage, profile.users[relations]])

@@ -9,7 +9,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from engine.arrays import Bools, Ints, int_rows, ranges
+from engine.arrays import Bools, Ints, int_rows, ranges, slices, sorted_distinct
+
+CROWD = 10_000  # an entity with more edges, or a trait with more holders, says next to nothing about any one of them
 
 
 def inverse(relations: Ints, relation_count: int) -> Ints:
@@ -42,13 +44,12 @@ class Facts(NamedTuple):
 
     @classmethod
     def of(cls, triples: Ints, entity_count: int, relation_count: int) -> "Facts":
-        sources, relations, targets = both_ways(triples, relation_count).astype(np.int64).T
-        keys = np.sort((sources * 2 * relation_count + relations) * entity_count + targets)
-        keys = keys[np.diff(keys, prepend=-1) > 0]
-        slots, targets = np.divmod(keys, entity_count)
-        sources, relations = np.divmod(slots, 2 * relation_count)
-        offsets = np.searchsorted(sources, np.arange(entity_count + 1))
-        return cls(offsets, relations.astype(np.int32), targets.astype(np.int32), keys, entity_count, relation_count)
+        slots, halves = 2 * relation_count, np.empty((2, len(triples)), np.int64)
+        for own, (sources, targets), shift in zip(halves, ((0, 2), (2, 0)), (0, relation_count), strict=True):
+            own[:] = (triples[:, sources] * np.int64(slots) + triples[:, 1] + shift) * entity_count + triples[
+                :, targets
+            ]
+        return cls(*_unpacked(sorted_distinct(halves.ravel()), entity_count, slots), entity_count, relation_count)
 
     @property
     def degrees(self) -> Ints:
@@ -94,13 +95,19 @@ class Facts(NamedTuple):
 
     def relation_usage(self) -> sparse.csr_array:
         """Entities by relations: how many answers each query has."""
-        shape = (self.entity_count, 2 * self.relation_count)
-        return sparse.csr_array((np.ones(len(self.keys), np.float32), (self.sources, self.relations)), shape)
+        usage = _counted(self.offsets, self.relations, 2 * self.relation_count)
+        usage.has_sorted_indices = True
+        usage.sum_duplicates()
+        return usage
 
-    def adjacency(self) -> sparse.csr_array:
-        """Entities by entities: how many edges join each pair."""
-        shape = (self.entity_count, self.entity_count)
-        return sparse.csr_array((np.ones(len(self.keys), np.float32), (self.sources, self.targets)), shape)
+    def adjacency(self, entities: Ints | None = None) -> sparse.csr_array:
+        """These entities, or all, by all entities: how many edges join each pair."""
+        offsets, targets = self.offsets, self.targets
+        if entities is not None:
+            owners, _, targets = self.edges_of_all(entities)
+            offsets = np.searchsorted(owners, np.arange(len(entities) + 1))
+        (links := _counted(offsets, targets, self.entity_count)).sum_duplicates()
+        return links
 
     def _first_keys(self, queries: Ints) -> Ints:
         return (queries[:, 0].astype(np.int64) * 2 * self.relation_count + queries[:, 1]) * self.entity_count
@@ -108,3 +115,17 @@ class Facts(NamedTuple):
     def _spans(self, queries: Ints) -> tuple[Ints, Ints]:
         first = self._first_keys(queries)
         return np.searchsorted(self.keys, first), np.searchsorted(self.keys, first + self.entity_count)
+
+
+def _counted(offsets: Ints, columns: Ints, width: int) -> sparse.csr_array:
+    ones = np.ones(len(columns), np.float32)
+    return sparse.csr_array((ones, columns.copy(), offsets.astype(np.int32)), (len(offsets) - 1, width))
+
+
+def _unpacked(keys: Ints, entity_count: int, slots: int) -> tuple[Ints, Ints, Ints, Ints]:
+    """The offsets, relations, targets and keys. It works in parts that stay in the processor's cache."""
+    relations, targets = np.empty((2, len(keys)), np.int32)
+    for part in slices(len(keys), 1 << 15):
+        queries = keys[part] // entity_count
+        targets[part], relations[part] = keys[part] - queries * entity_count, queries - queries // slots * slots
+    return np.searchsorted(keys, np.arange(entity_count + 1) * (slots * entity_count)), relations, targets, keys

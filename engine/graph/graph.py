@@ -79,6 +79,16 @@ class Graph:
         return Profile(self.facts, self.entities)
 
     @cached_property
+    def _train_profile(self) -> Profile:
+        return Profile(self.train_facts, self.entities)
+
+    def profile_of(self, facts: Facts) -> Profile:
+        """Those of the graph's own two indexes are made once."""
+        if facts is vars(self).get("facts"):
+            return self.profile
+        return self._train_profile if facts is vars(self).get("train_facts") else Profile(facts, self.entities)
+
+    @cached_property
     def entity_finder(self) -> Finder:
         return Finder(self.entities, "entity", self.facts.degrees)
 

@@ -21,13 +21,18 @@ class Profile:
     def __init__(self, facts: Facts, entities: Catalog) -> None:
         self.facts = facts
         self.allows_loops = facts.allows_loops()
-        self._usage = facts.relation_usage()
-        has = self._usage.sign()
+        self.usage = facts.relation_usage()
+        has = self.usage.sign()
         self.traits = sparse.hstack([has, _type_matrix(entities)], format="csr")
         self.users: Floats = has.sum(axis=0)  # for each relation, how many entities have it
         self._base_rates = (self.users + 0.5) / (facts.entity_count + 1)
         self._trait_sizes = self.traits.sum(axis=0)
         self._together = (self.traits.T @ has).tocsr()
+
+    @cached_property
+    def askers(self) -> sparse.csr_array:
+        """`usage` as relations by entities."""
+        return self.usage.T.tocsr()
 
     def fit(self, queries: Ints) -> Floats:
         """How often entities like this one have this relation: the mean over the entity's traits."""
@@ -66,7 +71,7 @@ class Profile:
         count = self.facts.relation_count
         relations = np.arange(2 * count) if relation is None else np.array([relation, relation + count])
         shares = (sparse.diags_array(1 / (self._trait_sizes + 1)) @ self._together[:, relations]).tocsr()
-        usage, found = self._usage[:, relations], []
+        usage, found = self.usage[:, relations], []
         for part in slices(self.facts.entity_count, 1 + 2_000_000 // len(relations)):
             traits = self.traits[part]
             is_apt = (traits @ shares).toarray() > LEAST_FIT * traits.sum(axis=1)[:, None]
@@ -108,12 +113,16 @@ class Profile:
     @cached_property
     def _answer_counts(self) -> Ints:
         """Every query that has answers, as one number that sorts by relation and then by their count."""
-        usage = self._usage
+        usage = self.usage
         return np.sort(usage.indices.astype(np.int64) * self.facts.entity_count + usage.data.astype(np.int64) - 1)
+
+    @cached_property
+    def best_connected(self) -> Ints:
+        return np.argsort(-self.facts.degrees, kind="stable")
 
     def likely_gaps(self, count: int) -> Ints:
         """Queries worth asking, one a relation: well-connected entities that lack what their peers have."""
-        entities = np.argsort(-self.facts.degrees, kind="stable")[:300]
+        entities = self.best_connected[:300]
         relations = np.argsort(-self.users[: self.facts.relation_count], kind="stable")[:12]
         grid = int_rows(np.stack(np.meshgrid(entities, relations), -1), 2)
         fits = np.round(self.fit(grid), 1)

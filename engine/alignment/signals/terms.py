@@ -1,28 +1,14 @@
 """Cosines between texts as weighted terms. An entity may have several texts, and its best one counts."""
 
-from typing import NamedTuple
-
 import numpy as np
 from scipy import sparse
 
 from engine.alignment.known import NOBODY
 from engine.alignment.signals.neighbours import keep_best
-from engine.arrays import Floats, Ints
+from engine.arrays import Floats, Ints, SparseRows
 from engine.kernels import across_cores, kernel
 
 MOST_HOLDERS = 300  # a commoner term counts in a cosine, but nominates nobody
-
-
-class Rows(NamedTuple):
-    """A CSR matrix that kernels can take."""
-
-    offsets: Ints
-    columns: Ints
-    values: Floats
-
-    @classmethod
-    def of(cls, matrix: sparse.csr_array) -> "Rows":
-        return cls(matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32), matrix.data.astype(np.float32))
 
 
 class Terms:
@@ -36,7 +22,9 @@ class Terms:
         has = sparse.csr_array((np.ones(len(terms), np.float32), (texts, terms)), (total, self._width)).sign()
         weighted = has @ sparse.diags_array(np.log1p(total / (1 + has.sum(axis=0))))
         unit = (sparse.diags_array(1 / np.sqrt((weighted * weighted).sum(axis=1) + 1e-9)) @ weighted).tocsr()
-        self._left, self._right, self._holders = map(Rows.of, (unit[:split], unit[split:], unit[split:].T.tocsr()))
+        self._left, self._right, self._holders = map(
+            SparseRows.of, (unit[:split], unit[split:], unit[split:].T.tocsr())
+        )
         self._owners = owners[1].astype(np.int32)
         self._starts = tuple(np.searchsorted(own, np.arange(n + 1)) for own, n in zip(owners, counts, strict=True))
 
@@ -54,7 +42,7 @@ class Terms:
 
 
 @kernel
-def _nominate(left: Rows, holders: Rows, owners: Ints, starts: Ints, out: Ints) -> None:
+def _nominate(left: SparseRows, holders: SparseRows, owners: Ints, starts: Ints, out: Ints) -> None:
     """A nominee with several texts may be listed twice."""
     sums, touched = np.zeros(len(owners), np.float32), np.empty(len(owners), np.int32)
     best = np.empty(out.shape[1], np.float32)
@@ -79,7 +67,9 @@ def _nominate(left: Rows, holders: Rows, owners: Ints, starts: Ints, out: Ints) 
 
 
 @kernel
-def _cosines(left: Rows, right: Rows, width: int, other: Ints, own: Ints, candidates: Ints, out: Floats) -> None:
+def _cosines(
+    left: SparseRows, right: SparseRows, width: int, other: Ints, own: Ints, candidates: Ints, out: Floats
+) -> None:
     vector = np.zeros(width, np.float32)
     for row in range(len(out)):
         for text in range(own[row], own[row + 1]):

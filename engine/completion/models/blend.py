@@ -164,4 +164,5 @@ class Blend(Scorer):
         return reasons
 
     def entity_vectors(self) -> Floats | None:
-        return self._members.get("text", self._members["complex"]).entity_vectors()
+        embedder = self._members.get("text") or self._members.get("complex")
+        return embedder.entity_vectors() if embedder else None

@@ -4,10 +4,11 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from engine.arrays import Floats, Ints
+from engine.arrays import Floats, Ints, int_rows
 from engine.completion.ranking import Ranking
-from engine.completion.scorer import Reason, Scorer, Signal, Weights
-from engine.graph.facts import Facts, inverse
+from engine.completion.scorer import Reason, Scorer, Weights
+from engine.completion.signals.signal import DenseSignal, Signal
+from engine.graph.facts import Facts, inverse, reversed_triples
 from engine.graph.graph import Graph, Triple
 
 
@@ -16,24 +17,33 @@ class Frequency(Scorer):
 
     def __init__(self, weights: Weights, graph: Graph, facts: Facts, parents: Mapping[str, Scorer]) -> None:
         super().__init__(weights, graph, facts, parents)
-        relations = np.arange(2 * facts.relation_count)
-        self._counts = facts.relation_usage().T.tocsr()[inverse(relations, facts.relation_count)]
+        self._counts = graph.profile_of(facts).askers
         self._totals = self._counts.sum(axis=1) + np.float32(1)
-        self._unseen = ((facts.degrees + 1) / (facts.degrees + 1).sum()).astype(np.float32)
+        self._unseen = ((facts.degrees + 1) / (len(facts.keys) + facts.entity_count)).astype(np.float32)
 
-    def shares(self, queries: Ints) -> Floats:
-        """Each entity's share of the relation's answers. One more answer is spread over all, by degree."""
-        relations, rows = np.unique(queries[:, 1], return_inverse=True)
-        return ((self._counts[relations].toarray() + self._unseen) / self._totals[relations, None])[rows]
+    def log_shares(self, queries: Ints, weight: float = 1, power: float = 1) -> Floats:
+        """Of each entity's share of the relation's answers, times `weight` and raised to `power`.
+
+        One more answer is spread over all, by degree.
+        """
+        counts, places = self._counts, inverse(queries[:, 1], self.facts.relation_count)
+        logs = np.empty((len(queries), self.facts.entity_count), np.float32)
+        for place in np.unique(places):
+            shares, own = self._unseen.copy(), slice(counts.indptr[place], counts.indptr[place + 1])
+            shares[counts.indices[own]] += counts.data[own]
+            logs[places == place] = power * np.log(shares * (weight / self._totals[place]))
+        return logs
 
     def rank(self, queries: Ints) -> Ranking:
-        return Ranking.of(np.log(self.shares(queries)))
+        return Ranking.of(self.log_shares(queries))
 
     def signals(self, queries: Ints) -> dict[str, Signal]:
-        return {"score": Signal(self.rank(queries).scores, nominees=10)}
+        return {"score": DenseSignal(self.log_shares(queries), nominees=10)}
 
     def explain(self, triple: Triple) -> list[Reason]:
-        others = int(self._counts[triple.relation, triple.tail]) - int(self.facts.contains(np.array([triple]))[0])
+        triples = int_rows(triple, 3)
+        uses = self.facts.answer_counts(reversed_triples(triples, self.facts.relation_count))
+        others = int((uses - self.facts.contains(triples))[0])
         if not others:
             return []
         end = "tail" if triple.relation < self.facts.relation_count else "head"

@@ -4,24 +4,26 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from engine.arrays import Floats, Ints, int_rows
+from engine.arrays import Bools, Floats, Ints, SparseRows, int_rows
 from engine.completion.models.frequency import Frequency
 from engine.completion.ranking import Ranking
-from engine.completion.scorer import HUNCHES_A_QUERY, Reason, Scorer, Signal, Weights
-from engine.completion.signals import peers
+from engine.completion.scorer import HUNCHES_A_QUERY, Reason, Scorer, Weights
 from engine.completion.signals.paths import END, apply_rules, rules_reaching, surest_answers, walks_to
+from engine.completion.signals.peers import NOBODY, SMOOTHING, answers_of_peers, peers_of_answers
+from engine.completion.signals.signal import DenseSignal, Signal, SparseSignal
+from engine.completion.signals.tally import ANSWERS_OF_PEERS, PATHS, PEERS_OF_ANSWERS, RESULTS, Tally, clear, new_tally
 from engine.graph.facts import Facts
 from engine.graph.graph import Graph, Triple
 from engine.graph.profile import MOST_GAPS
-from engine.kernels import across_cores
+from engine.kernels import across_cores, kernel
 
-# Each signal, and how many candidates it puts on the blend's shortlist.
+# Each signal, in the order of the tally's columns, and how many candidates it puts on the blend's shortlist.
 NOMINEES = {
     "paths": 40, "best_path": 0, "path_length": 0, "path_flow": 15,
     "answers_of_peers": 0, "answers_of_peers_total": 25,
     "peers_of_answers": 0, "peers_of_answers_total": 25,
 }  # fmt: skip
-SHARPNESS = 2.0
+SHARPNESS, FREQUENCY_WEIGHT = 2.0, 0.1
 MOST_REASONS, MOST_WALKS = 5, 3
 
 
@@ -31,31 +33,38 @@ class Rules(Scorer):
     def __init__(self, weights: Weights, graph: Graph, facts: Facts, parents: Mapping[str, Scorer]) -> None:
         super().__init__(weights, graph, facts, parents)
         self._rules = weights.tensors
-        self._allows_loops = facts.allows_loops()
+        self._paths = [weights.tensors[name] for name in ("offsets", "paths", "confidences")]
+        self._allows_loops = graph.profile_of(facts).allows_loops
         self._frequency = Frequency(weights, graph, facts, parents)
 
     def rank(self, queries: Ints) -> Ranking:
-        return Ranking.of(self.signals(queries)["score"].values)
+        return Ranking.of(self._fired(queries)[0])
 
     def signals(self, queries: Ints) -> dict[str, Signal]:
-        queries = int_rows(queries, 2)
-        values = np.zeros((len(NOMINEES) + 1, len(queries), self.facts.entity_count), np.float32)
-        across_cores(lambda rows: self._fill(queries[rows], values[:, rows]), len(queries))
-        nominees = NOMINEES | {"score": 0}
-        return {name: Signal(array, nominees[name]) for name, array in zip(nominees, values, strict=True)}
+        scores, reached = self._fired(queries)
+        offsets = np.cumsum([0, *(len(entities) for entities, _ in reached)])
+        entities, columns = (np.concatenate(parts, axis=-1) for parts in zip(*reached, strict=True))
+        signals = {
+            name: SparseSignal(SparseRows(offsets, entities, values), nominees)
+            for (name, nominees), values in zip(NOMINEES.items(), columns, strict=True)
+        }
+        return {**signals, "score": DenseSignal(scores, 0)}
 
-    def _fill(self, queries: Ints, values: Floats) -> None:
-        paths, best, lengths, flow, forward, forward_total, backward, backward_total, score = values
-        rules = (self._rules[name] for name in ("offsets", "paths", "confidences"))
-        apply_rules(self.facts, queries, *rules, paths, best, lengths, flow)  # type: ignore[call-arg]
-        unused = np.empty((self.facts.entity_count, 4), np.int32)
-        for row, (entity, relation) in enumerate(queries.tolist()):
-            peers.answers_of_peers(self.facts, entity, relation, forward[row], forward_total[row], unused)
-            peers.peers_of_answers(self.facts, entity, relation, -1, backward[row], backward_total[row], unused)
-        loopless = np.flatnonzero(~self._allows_loops[queries[:, 1]])
-        values[:, loopless, queries[loopless, 0]] = 0
-        combined = paths + (forward + backward) / 2 + 0.1 * self._frequency.shares(queries)
-        score[:] = SHARPNESS * np.log(combined)
+    def _fired(self, queries: Ints) -> tuple[Floats, list[tuple[Ints, Floats]]]:
+        """Every entity's score. And for each query, the entities that rules reach, with a row for each signal."""
+        queries = int_rows(queries, 2)
+        scores = self._frequency.log_shares(queries, FREQUENCY_WEIGHT, SHARPNESS)
+
+        def fire(rows: slice) -> list[tuple[Ints, Floats]]:
+            tally, reached = new_tally(self.facts.entity_count), []
+            for (entity, relation), own in zip(queries[rows].tolist(), scores[rows], strict=True):
+                entities, values = _fire(self.facts, entity, relation, tally, self._allows_loops, *self._paths)
+                evidence = values[PATHS] + (values[ANSWERS_OF_PEERS] + values[PEERS_OF_ANSWERS]) / 2
+                own[entities] = SHARPNESS * np.log(evidence + np.exp(own[entities] / SHARPNESS))
+                reached.append((entities, values))
+            return reached
+
+        return scores, [own for part in across_cores(fire, len(queries)) for own in part]
 
     @property
     def affordable_queries(self) -> int:
@@ -63,13 +72,10 @@ class Rules(Scorer):
 
     def hunches(self, queries: Ints, pulls: Floats) -> tuple[Ints, Floats]:
         """From the surest path rules alone, whose cost does not grow with the number of entities."""
-        rules, shape = (
-            [self._rules[name] for name in ("offsets", "paths", "confidences")],
-            (len(queries), HUNCHES_A_QUERY),
-        )
+        shape = len(queries), HUNCHES_A_QUERY
         answers, confidences = np.zeros(shape, np.int32), np.zeros(shape, np.float32)
         across_cores(
-            lambda rows: surest_answers(self.facts, queries[rows], answers[rows], confidences[rows], *rules),
+            lambda rows: surest_answers(self.facts, queries[rows], answers[rows], confidences[rows], *self._paths),
             len(queries),
         )
         rows, places = np.nonzero(confidences)
@@ -104,19 +110,17 @@ class Rules(Scorer):
 
     def _peer_reasons(self, triple: Triple) -> list[Reason]:
         entity, relation, candidate = triple
-        best, total = np.zeros((2, 2, self.facts.entity_count), np.float32)
-        rules = np.empty((2, self.facts.entity_count, 4), np.int32)
-        peers.answers_of_peers(self.facts, entity, relation, best[0], total[0], rules[0])
-        peers.peers_of_answers(self.facts, entity, relation, candidate, best[1], total[1], rules[1])
+        tally = new_tally(self.facts.entity_count)
+        rules = [find(self.facts, entity, relation, tally, candidate) for find in (answers_of_peers, peers_of_answers)]
         name, reasons = self.graph.entities.name, []
         conclusions = self._clause("A", relation, name(candidate)), self._clause(name(entity), relation, "A")
         for side, subject in enumerate((entity, candidate)):
-            trait, constant, right, cases = rules[side, candidate].tolist()
-            if best[side, candidate] > 0:
+            trait, constant, right, cases = rules[side]
+            if right:
                 sentence = f"If {self._clause('A', trait, name(constant))}, then {conclusions[side]}."
                 fact = self.graph.forwards(subject, trait, constant)
                 scope = self._scope(relation) if side == 0 else ""
-                reasons.append(Reason(sentence, [[fact]], right, cases, float(best[side, candidate]), scope))
+                reasons.append(Reason(sentence, [[fact]], right, cases, right / (cases + SMOOTHING), scope))
         return reasons
 
     def _scope(self, relation: int) -> str:
@@ -127,3 +131,21 @@ class Rules(Scorer):
         if relation >= self.facts.relation_count:
             source, target = target, source
         return f"{source} “{self.graph.relations.name(relation % self.facts.relation_count)}” {target}"
+
+
+@kernel
+def _fire(
+    facts: Facts, entity: int, relation: int, tally: Tally, allows_loops: Bools,
+    offsets: Ints, paths: Ints, confidences: Floats,
+) -> tuple[Ints, Floats]:  # fmt: skip
+    clear(tally)
+    apply_rules(facts, entity, relation, tally, offsets, paths, confidences)
+    answers_of_peers(facts, entity, relation, tally, NOBODY)
+    peers_of_answers(facts, entity, relation, tally, NOBODY)
+    if tally.rows[entity] >= 0 and not allows_loops[relation]:
+        tally.values[tally.rows[entity]] = 0
+    values = np.empty((RESULTS, tally.size[0]), np.float32)
+    for row in range(tally.size[0]):
+        for column in range(RESULTS):
+            values[column, row] = tally.values[row, column]
+    return tally.entities[: tally.size[0]].copy(), values

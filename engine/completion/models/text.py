@@ -10,8 +10,9 @@ from torch.nn.functional import embedding, embedding_bag, normalize
 from engine.arrays import Floats, Ints, slices, unit_rows
 from engine.completion.networks import load_tensors, tensors_of
 from engine.completion.ranking import Ranking
-from engine.completion.scorer import Scorer, Signal, Weights
+from engine.completion.scorer import Scorer, Weights
 from engine.completion.signals.likeness import likeness_features
+from engine.completion.signals.signal import DenseSignal, Signal
 from engine.graph.catalog import Catalog
 from engine.graph.facts import Facts
 from engine.graph.graph import Graph
@@ -117,7 +118,7 @@ class Text(Scorer):
         return self._candidates
 
     def signals(self, queries: Ints) -> dict[str, Signal]:
-        return {"score": Signal(self.rank(queries).scores, nominees=70)}
+        return {"score": DenseSignal(self.rank(queries).scores, nominees=70)}
 
     def features(self, triples: Ints) -> dict[str, Floats]:
         learned = likeness_features(self._candidates, self.facts, triples)

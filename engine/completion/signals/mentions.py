@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from engine.arrays import Floats, Ints
-from engine.completion.scorer import Signal
+from engine.arrays import Floats, Ints, SparseRows
+from engine.completion.signals.signal import Signal, SparseSignal
 from engine.graph.catalog import Catalog
 from engine.text.words import word_matrices
 
@@ -39,7 +39,7 @@ class Mentions:
         }
 
     def signals(self, queries: Ints) -> dict[str, Signal]:
-        return {name: Signal(self._compare(name, queries[:, 0]), nominees=12) for name in self._products}
+        return {name: SparseSignal(SparseRows.of(self._compare(name, queries[:, 0])), 12) for name in self._products}
 
     def features(self, triples: Ints) -> dict[str, Floats]:
         return {"name_weight": self._name_weights[triples[:, 2]]}
@@ -48,10 +48,10 @@ class Mentions:
         """Whether the text of `entity` holds every telling word of the other's name."""
         return bool(self._compare("named_by_query", np.array([entity]))[0, other] >= CLEAR_MENTION)
 
-    def _compare(self, name: str, entities: Ints) -> Floats:
+    def _compare(self, name: str, entities: Ints) -> sparse.csr_array:
         own, others = self._products[name]
-        values = (own[entities] @ others).toarray()
-        values[np.arange(len(entities)), entities] = 0
+        values = (own[entities] @ others).sorted_indices()
+        values.data[values.indices == np.repeat(entities, np.diff(values.indptr))] = 0
         return values
 
 

@@ -3,6 +3,16 @@
 import numpy as np
 
 from engine.arrays import Bools, Floats, Ints
+from engine.completion.signals.tally import (
+    BEST_PATH,
+    LAST_RULE,
+    NEXT_WEIGHT,
+    PATH_FLOW,
+    PATH_LENGTH,
+    PATHS,
+    Tally,
+    row_of,
+)
 from engine.graph.facts import Facts
 from engine.kernels import kernel
 
@@ -76,32 +86,27 @@ def walk(facts: Facts, start: int, path: Ints, tree: Ints) -> tuple[int, int]:
 
 @kernel
 def apply_rules(
-    facts: Facts, queries: Ints, offsets: Ints, paths: Ints, confidences: Floats,
-    combined: Floats, best: Floats, lengths: Floats, flow: Floats,
-) -> None:  # fmt: skip
-    """Fill four arrays of queries by entities. Each relation's rules come in falling confidence.
+    facts: Facts, entity: int, relation: int, tally: Tally, offsets: Ints, paths: Ints, confidences: Floats
+) -> None:
+    """Each relation's rules come in falling confidence.
 
-    They are: all firing rules together, the best one, its length, and the confidence that arrives
+    The tally gets all firing rules together, the best one, its length, and the confidence that arrives
     when each rule spreads its own evenly over its walks.
     """
-    tree = new_tree()
-    last_rule = np.empty(facts.entity_count, np.int32)
-    weight = np.empty(facts.entity_count, np.float32)
-    for query in range(len(queries)):
-        entity, relation = queries[query, 0], queries[query, 1]
-        for rule in range(offsets[relation], offsets[relation + 1]):
-            low, high = walk(facts, entity, paths[rule], tree)
-            for row in range(low, high):
-                end = tree[row, NODE]
-                flow[query, end] += confidences[rule] / (high - low)
-                if best[query, end] == 0:
-                    best[query, end], lengths[query, end] = confidences[rule], np.sum(paths[rule] != END)
-                    weight[end] = 1
-                elif last_rule[end] == rule:
-                    continue
-                combined[query, end] += (1 - combined[query, end]) * confidences[rule] * weight[end]
-                weight[end] *= REDUNDANCY
-                last_rule[end] = rule
+    tree, values = new_tree(), tally.values
+    for rule in range(offsets[relation], offsets[relation + 1]):
+        low, high = walk(facts, entity, paths[rule], tree)
+        for step in range(low, high):
+            row = row_of(tally, tree[step, NODE])
+            values[row, PATH_FLOW] += confidences[rule] / (high - low)
+            if values[row, BEST_PATH] == 0:
+                values[row, BEST_PATH], values[row, PATH_LENGTH] = confidences[rule], np.sum(paths[rule] != END)
+                values[row, NEXT_WEIGHT] = 1
+            elif values[row, LAST_RULE] == rule - offsets[relation]:
+                continue
+            values[row, PATHS] += (1 - values[row, PATHS]) * confidences[rule] * values[row, NEXT_WEIGHT]
+            values[row, NEXT_WEIGHT] *= REDUNDANCY
+            values[row, LAST_RULE] = rule - offsets[relation]
 
 
 @kernel

@@ -8,12 +8,13 @@ from numpy.typing import NDArray
 
 from engine.arrays import Floats, Ints, int_rows, slices
 from engine.completion.signals.paths import apply_rules, edge_span
-from engine.completion.signals.peers import answers_of_peers
+from engine.completion.signals.peers import NOBODY, answers_of_peers
+from engine.completion.signals.tally import ANSWERS_OF_PEERS, PATH_FLOW, PATHS, Tally, clear, new_tally, row_of
 from engine.graph.facts import Facts
 from engine.kernels import across_cores, kernel
 from engine.progress import track
 
-SUPPORT, PATHS, FLOW, PEERS, PEERS_TOTAL, RIVAL = range(6)  # the first sums up the next four
+SUPPORT, RIVAL = 0, 5  # the first column sums up the four between: two of paths, and two of peers
 
 
 def support(facts: Facts, rules: Mapping[str, NDArray[Any]], triples: Ints) -> tuple[Floats, Ints]:
@@ -25,7 +26,7 @@ def support(facts: Facts, rules: Mapping[str, NDArray[Any]], triples: Ints) -> t
     def weigh(part: slice) -> None:
         def work(rows: slice) -> None:
             own = order[part][rows]
-            evidence[own], rivals[own] = _support(facts, ordered[part][rows], *tensors)
+            evidence[own], rivals[own] = _support(facts, ordered[part][rows], new_tally(facts.entity_count), *tensors)
 
         across_cores(work, part.stop - part.start)
 
@@ -35,38 +36,37 @@ def support(facts: Facts, rules: Mapping[str, NDArray[Any]], triples: Ints) -> t
 
 
 @kernel
-def _support(facts: Facts, triples: Ints, offsets: Ints, paths: Ints, confidences: Floats) -> tuple[Floats, Ints]:
+def _support(
+    facts: Facts, triples: Ints, tally: Tally, offsets: Ints, paths: Ints, confidences: Floats
+) -> tuple[Floats, Ints]:
     """Triples of one query follow each other."""
     evidence, rivals = np.zeros((len(triples), RIVAL + 1), np.float32), np.empty(len(triples), np.int32)
-    values, unused = np.empty((6, 1, facts.entity_count), np.float32), np.empty((facts.entity_count, 4), np.int32)
-    joint, best, lengths, flow, peers, total = values[0], values[1], values[2], values[3], values[4, 0], values[5, 0]
     rival, rival_support = np.full(2, -1), np.zeros(2)
-    for row in range(len(triples)):
-        entity, relation, answer = triples[row]
-        if row == 0 or entity != triples[row - 1, 0] or relation != triples[row - 1, 1]:
-            values[:] = 0
-            apply_rules(facts, triples[row : row + 1], offsets, paths, confidences, joint, best, lengths, flow)
-            answers_of_peers(facts, entity, relation, peers, total, unused)
-            rest = lengths[0]  # its room is free now
-            for candidate in range(facts.entity_count):
-                rest[candidate] = joint[0, candidate] + peers[candidate]
-            first, last = edge_span(facts, entity, relation)
-            rest[facts.targets[first:last]], rest[entity] = 0, 0
-            _two_best(rest, rival, rival_support)
-        place = int(rival[0] == answer)
-        rivals[row], evidence[row, RIVAL] = rival[place], rival_support[place]
-        evidence[row, PATHS], evidence[row, FLOW] = joint[0, answer], flow[0, answer]
-        evidence[row, PEERS], evidence[row, PEERS_TOTAL] = peers[answer], total[answer]
-        evidence[row, SUPPORT] = joint[0, answer] + peers[answer]
+    for case in range(len(triples)):
+        entity, relation, answer = triples[case]
+        if case == 0 or entity != triples[case - 1, 0] or relation != triples[case - 1, 1]:
+            clear(tally)
+            apply_rules(facts, entity, relation, tally, offsets, paths, confidences)
+            answers_of_peers(facts, entity, relation, tally, NOBODY)
+            _two_best_rivals(facts, entity, relation, tally, rival, rival_support)
+        place, own = int(rival[0] == answer), tally.values[row_of(tally, answer)]
+        rivals[case], evidence[case, RIVAL] = rival[place], rival_support[place]
+        evidence[case, SUPPORT] = own[PATHS] + own[ANSWERS_OF_PEERS]
+        for number, column in enumerate((PATHS, PATH_FLOW, ANSWERS_OF_PEERS, ANSWERS_OF_PEERS + 1)):
+            evidence[case, SUPPORT + 1 + number] = own[column]
     return evidence, rivals
 
 
 @kernel
-def _two_best(values: Floats, places: Ints, best: Floats) -> None:
-    places[:], best[:], second = -1, 0, 0.0
-    for place in range(len(values)):
-        if values[place] > second:
-            rank = int(values[place] <= best[0])
-            places[1], best[1] = places[0], best[0]
-            places[rank], best[rank] = place, values[place]
-            second = best[1]
+def _two_best_rivals(facts: Facts, entity: int, relation: int, tally: Tally, rivals: Ints, best: Floats) -> None:
+    first, last = edge_span(facts, entity, relation)
+    stored = facts.targets[first:last]
+    rivals[:], best[:] = -1, 0
+    for row in range(tally.size[0]):
+        candidate, value = tally.entities[row], tally.values[row, PATHS] + tally.values[row, ANSWERS_OF_PEERS]
+        if value > best[1] and candidate != entity:
+            position = np.searchsorted(stored, candidate)
+            if position == len(stored) or stored[position] != candidate:
+                rank = int(value <= best[0])
+                rivals[1], best[1] = rivals[0], best[0]
+                rivals[rank], best[rank] = candidate, value

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from engine.arrays import Floats, Ints
-from engine.completion.scorer import Signal
+from engine.completion.signals.signal import DenseSignal, Signal
 from engine.graph.facts import Facts, inverse
 
 
@@ -23,11 +23,10 @@ def trait_keys(facts: Facts) -> Ints:
 
 def holders(facts: Facts, traits: Ints) -> sparse.csr_array:
     """Entities by the given traits, which rise."""
-    keys = trait_keys(facts)
-    columns = np.searchsorted(traits, keys).clip(max=len(traits) - 1)
-    has = traits[columns] == keys
-    cells = facts.sources[has], columns[has]
-    return sparse.csr_array((np.ones(has.sum(), np.float32), cells), (facts.entity_count, len(traits)))
+    relations, targets = np.divmod(traits, facts.entity_count)
+    columns, entities = facts.answers(np.column_stack([targets, inverse(relations, facts.relation_count)]))
+    cells = entities, columns.astype(np.int32)
+    return sparse.csr_array((np.ones(len(entities), np.float32), cells), (facts.entity_count, len(traits)))
 
 
 class Traits:
@@ -47,7 +46,7 @@ class Traits:
         columns = np.searchsorted(traits, own).clip(max=len(traits) - 1)
         rows = np.flatnonzero(traits[columns] == own)
         backwards[rows] = (self._holders @ self._weights[:, columns[rows]]).T
-        return {"of_entity": Signal(forwards, nominees=20), "of_candidate": Signal(backwards, nominees=30)}
+        return {"of_entity": DenseSignal(forwards, nominees=20), "of_candidate": DenseSignal(backwards, nominees=30)}
 
     def features(self, triples: Ints) -> dict[str, Floats]:
         return {}

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from engine.arrays import Ints, int_rows
+from engine.arrays import Ints, sorted_distinct
 from engine.errors import LacunaError
 from engine.graph.catalog import Catalog
 from engine.graph.graph import SPLITS, Graph
@@ -18,6 +18,8 @@ from engine.graph.readers.sources import OF_FACTS, UNUSED, Source, Sources, gues
 from engine.graph.readers.table import Problem
 from engine.graph.readers.triples import PARTS, triple_rows
 from engine.graph.split import hold_out
+
+SPLIT = pl.Enum(SPLITS)
 
 
 @dataclass
@@ -65,20 +67,25 @@ def assembled(
     """From triples of ids with their splits, and from the tables that describe the ids."""
     entity_catalog, (heads, tails) = _catalog([rows["head"], rows["tail"]], of_entities)
     relation_catalog, (relation_numbers,) = _catalog([rows["relation"]], of_relations)
-    rows = rows.with_columns(head=heads, relation=relation_numbers, tail=tails)
-    distinct = rows.unique().sort(PARTS)
-    report.repeated_facts += rows.height - distinct.height
-    if twice := distinct.height - distinct.n_unique(list(PARTS)):
+    shape = len(entity_catalog), len(relation_catalog), len(entity_catalog)
+    keys = np.ravel_multi_index((heads, relation_numbers, tails), np.maximum(shape, 1))
+    distinct = {name: sorted_distinct(keys[(rows["split"] == name).to_numpy()]) for name in SPLITS}
+    report.repeated_facts += len(keys) - (kept := sum(map(len, distinct.values())))
+    if twice := kept - len(sorted_distinct(keys)):
         report.doubts.append(
             f"Triples that stand in two splits, or as both true and false, and were kept so: {twice:,}."
         )
-    splits = {name: int_rows(distinct.filter(split=name).select(PARTS).to_numpy(), 3) for name in SPLITS}
+    splits = {name: _unravelled(own, shape) for name, own in distinct.items()}
     return Graph(entity_catalog, relation_catalog, **_completed(splits))
+
+
+def _unravelled(keys: Ints, shape: tuple[int, int, int]) -> Ints:
+    return np.stack(np.unravel_index(keys, shape), axis=1, dtype=np.int32)
 
 
 def _triples(sources: Sources, from_rdf: list[pl.DataFrame], report: ImportReport) -> pl.DataFrame:
     """Every usable row with its split. False rows outside the test files help to set thresholds."""
-    parts = [facts.with_columns(split=pl.lit("train")) for facts in from_rdf]
+    parts = [facts.with_columns(split=pl.lit("train", SPLIT)) for facts in from_rdf]
     has_training_facts = sources.of("facts", "train") or from_rdf
     for source in sources.of(*OF_FACTS):
         true_split = "train" if source.role == "facts" or not has_training_facts else source.role
@@ -90,9 +97,11 @@ def _triples(sources: Sources, from_rdf: list[pl.DataFrame], report: ImportRepor
                 f"{read.source}: the first row was read as a fact. If it is a header, make it head,relation,tail."
             )
         parts.append(
-            read.usable.select(*PARTS, split=pl.when("true").then(pl.lit(true_split)).otherwise(pl.lit(false_split)))
+            read.usable.select(
+                *PARTS, split=pl.when("true").then(pl.lit(true_split, SPLIT)).otherwise(pl.lit(false_split, SPLIT))
+            )
         )
-    return pl.concat([pl.DataFrame(schema=dict.fromkeys([*PARTS, "split"], pl.String)), *parts])
+    return pl.concat([pl.DataFrame(schema={**dict.fromkeys(PARTS, pl.String), "split": SPLIT}), *parts])
 
 
 def _described(sources: list[Source], report: ImportReport) -> list[pl.DataFrame]:
@@ -110,11 +119,11 @@ def _texts(sources: list[Source], role: str) -> list[pl.DataFrame]:
 
 def _catalog(columns: list[pl.Series], descriptions: list[pl.DataFrame]) -> tuple[Catalog, list[Ints]]:
     """The catalog, and the columns as its numbers. Ids are numbered in order, so the order of rows changes nothing."""
-    spellings = pl.concat([*columns, *(table["id"] for table in descriptions)]).unique().sort()
+    spellings = pl.concat(ids.unique() for ids in (*columns, *(table["id"] for table in descriptions))).unique().sort()
     twins = _invisible_twins(spellings)
     described = merged([table.with_columns(pl.col("id").replace(twins)) for table in descriptions])
     catalog = Catalog.of(spellings.replace(twins).unique().sort(), described)
-    return catalog, [catalog.numbers(column.replace(twins)) for column in columns]
+    return catalog, [catalog.numbers(column.replace(twins) if twins else column) for column in columns]
 
 
 def _invisible_twins(spellings: pl.Series) -> dict[str, str]:

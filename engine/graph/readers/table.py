@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import polars as pl
@@ -16,6 +16,7 @@ MAX_CELL_LENGTH = 100_000
 LIST_SEPARATOR = "|"
 DELIMITERS = "\t,;|"
 ROWS_ABOVE_HEADER = 20
+CHARACTERS_A_PART = 4_000_000
 
 
 @dataclass(frozen=True, order=True)
@@ -92,7 +93,11 @@ class Table:
 
     def below(self, header: Header | None) -> pl.DataFrame:
         """The rows under the header, less any repeats of it."""
-        return self.rows.filter(pl.col("line") > header.line, pl.col("cells") != header.cells) if header else self.rows
+        if header is None:
+            return self.rows
+        rows = self.rows.slice(self.rows["line"].search_sorted(header.line, "right"))
+        repeats = rows.filter(pl.col("cells").list.first() == header.cells[0]).filter(pl.col("cells") == header.cells)
+        return rows.join(repeats, on="line", how="anti", maintain_order="left") if repeats.height else rows
 
 
 @dataclass(frozen=True)
@@ -128,8 +133,8 @@ def parse_table(text: str, source: str, delimiters: str = DELIMITERS) -> Table:
         raise not_text(source)
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     delimiter = _delimiter(text, delimiters)
-    rows = _quoted_rows(text, delimiter, source) if _uses_quotes(text, delimiter) else _plain_rows(text, delimiter)
-    return _tidied(source, rows)
+    parts = [_quoted_rows(text, delimiter, source)] if _uses_quotes(text, delimiter) else _plain_rows(text, delimiter)
+    return Table(source, pl.concat([_tidied(source, rows).rows for rows in parts]))
 
 
 def _tidied(source: str, rows: pl.DataFrame) -> Table:
@@ -170,9 +175,14 @@ def _uses_quotes(text: str, delimiter: str) -> bool:
     return '"' not in rest and (needed or re.search(rf"^\0({d}\0)+$", rest, re.MULTILINE) is not None)
 
 
-def _plain_rows(text: str, delimiter: str) -> pl.DataFrame:
-    lines = pl.Series("cells", [text]).str.split("\n").explode()
-    return lines.str.split(delimiter).to_frame().with_row_index("line", offset=1)
+def _plain_rows(text: str, delimiter: str) -> Iterator[pl.DataFrame]:
+    """In parts, so that no step holds a second copy of a large table."""
+    start, line = 0, 1
+    while start <= len(text):
+        stop = found if (found := text.find("\n", start + CHARACTERS_A_PART)) >= 0 else len(text)
+        lines = pl.Series("cells", [text[start:stop]]).str.split("\n").explode()
+        yield lines.str.split(delimiter).to_frame().with_row_index("line", offset=line)
+        start, line = stop + 1, line + len(lines)
 
 
 def _quoted_rows(text: str, delimiter: str, source: str) -> pl.DataFrame:

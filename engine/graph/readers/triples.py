@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import polars as pl
 
 from engine.errors import LacunaError
-from engine.graph.readers.table import Header, Layout, Rows, Table, cell, filled_beyond
+from engine.graph.readers.table import ROWS_ABOVE_HEADER, Header, Layout, Rows, Table, cell, filled_beyond
 
 PARTS = ("head", "relation", "tail")
 TITLES = {
@@ -48,9 +48,10 @@ class TripleRows(Rows):
     @property
     def may_start_with_titles(self) -> bool:
         """Whether there is no known header, and no value of the first row comes again."""
-        values = pl.concat(self.rows.select(PARTS))
+        if self.has_header or self.rows.height < 2:
+            return False
         first = self.rows.select(PARTS).row(0)
-        return not self.has_header and self.rows.height > 1 and values.is_in(first).sum() == len(first)
+        return sum(self.rows[part].is_in(first).sum() for part in PARTS) == len(first)
 
 
 def triple_layout(table: Table) -> Layout:
@@ -118,7 +119,7 @@ def triple_header(table: Table) -> Header | None:
 
 def _triples_above(table: Table, header: Header) -> pl.DataFrame:
     filled = pl.col("cells").list.eval(pl.element() != "").list.sum()
-    return table.rows.filter(pl.col("line") < header.line, filled >= len(PARTS))
+    return table.rows.head(ROWS_ABOVE_HEADER).filter(pl.col("line") < header.line, filled >= len(PARTS))
 
 
 def _named_columns(source: str, header: Header, rows: pl.DataFrame) -> tuple[dict[str, int], int]:

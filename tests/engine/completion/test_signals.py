@@ -47,7 +47,9 @@ def test_path_rules_fire_once_each_and_read_as_sentences(tmp_path):
     a, b, c, d = range(4)
     p, q, r = range(3)
     rules = rules_for(graph, r, [[p, p], [q + 3]], [0.8, 0.5])
-    signals = {name: signal.values[0] for name, signal in rules.signals(int_rows([a, r], 2)).items()}
+    signals = {
+        name: signal.at(np.zeros(6, int), np.arange(6)) for name, signal in rules.signals(int_rows([a, r], 2)).items()
+    }
     assert signals["paths"].tolist() == pytest.approx([0, 0, 0, 0.8 + 0.2 * 0.5 / 2, 0, 0])
     assert (signals["best_path"][d], signals["path_length"][d]) == pytest.approx((0.8, 2))
     first, second = rules.explain(Triple(a, r, d))
