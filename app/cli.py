@@ -1,6 +1,7 @@
 """The `lacuna` command. Its subcommands are in `app.commands`."""
 
 import sys
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -12,24 +13,27 @@ from engine.terminal import errors_as_one_line, fail
 cli = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
 Port = Annotated[int, Option(min=1, max=65535)]
-Host = Annotated[str, Option(help="A loopback address.")]
+Host = Annotated[str, Option(help="Any but a loopback address needs sign-in: LACUNA_PASSWORD, or --oidc.")]
+Oidc = Annotated[Path | None, Option(help="A TOML file with the settings of an OpenID Connect provider.")]
 ReadOnly = Annotated[bool, Option("--read-only", help="Visitors cannot change anything.")]
 
 
 @cli.callback(invoke_without_command=True)
-def lacuna(context: typer.Context, port: Port = 8501, host: Host = "127.0.0.1", read_only: ReadOnly = False) -> None:
+def lacuna(
+    context: typer.Context, port: Port = 8501, host: Host = "127.0.0.1", read_only: ReadOnly = False, oidc: Oidc = None
+) -> None:
     """Find what a knowledge graph lacks, and see why. With no command, serve the app."""
     if context.invoked_subcommand is None:
-        serve(port, host, read_only)
-    context.default_map = {"serve": {"port": port, "host": host, "read_only": read_only}}
+        serve(port, host, read_only, oidc)
+    context.default_map = {"serve": {"port": port, "host": host, "read_only": read_only, "oidc": oidc}}
 
 
 @cli.command()
-def serve(port: Port = 8501, host: Host = "127.0.0.1", read_only: ReadOnly = False) -> None:
+def serve(port: Port = 8501, host: Host = "127.0.0.1", read_only: ReadOnly = False, oidc: Oidc = None) -> None:
     """Serve the app."""
     from app.server import run_server
 
-    run_server(host, port, read_only)
+    run_server(host, port, read_only, oidc)
 
 
 for command in (

@@ -9,7 +9,7 @@ from app import url
 from app.resources import workspace
 from app.widgets.component import FOLDER, add_styles
 from app.widgets.pair_sidebar import choose_pair, follow
-from app.widgets.sidebar import choose_bench, choose_graph
+from app.widgets.sidebar import account, choose_bench, choose_graph
 from app.widgets.text import errors_shown
 from app.widgets.training import training_status
 
@@ -42,7 +42,6 @@ def main() -> None:
 
 
 def show_page(path: str) -> None:
-    """Streamlit logs any other error, and shows it without details."""
     add_styles()
     menu = st.sidebar.container(gap="xxsmall")  # Streamlit's own would drop the graph from the URL
     st.title(PAGES[path][0], anchor=False)
@@ -68,5 +67,6 @@ def show_page(path: str) -> None:
             follow(follower, shown)
         elif name and path in ABOUT_TWO_GRAPHS:
             st.info("Choose in the sidebar the graph to align this one with.")
+    account()
     if notice := st.session_state.pop("notice", None):
         st.toast(notice)

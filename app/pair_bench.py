@@ -83,7 +83,7 @@ def _log(names: Names) -> DecisionLog:
 @st.cache_resource(max_entries=4, show_spinner=False)
 def _pairings(left: Edition, right: Edition, with_names: bool, one_to_one: bool) -> tuple[Pairing, Pairing]:
     """Without the text encoder, and with it."""
-    plain = Pairing(graph_in(left), graph_in(right), None, with_names, one_to_one)
+    plain = Pairing(graph_in(left), graph_in(right), None, with_names, one_to_one, workspace.read_only)
     return plain, replace(plain, cache=workspace.home / "cache")
 
 

@@ -1,7 +1,10 @@
 """Graphs and models in memory: one copy of each, shared by all visitors."""
 
 import gc
+import threading
+from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,17 +19,22 @@ from engine.completion.predictor import ASKED, Predictor
 from engine.errors import LacunaError
 from engine.graph.graph import Graph, Triple
 from engine.graph.health import Health, health_of
+from engine.memory import total_memory
 from engine.workspace.checkpoints import Checkpoint
 from engine.workspace.decisions import FactLog
 from engine.workspace.graphs import open_graph
 from engine.workspace.lessons import lessons_file, stored_lessons
-from engine.workspace.loading import load_predictor
+from engine.workspace.loading import load_predictor, memory_for
+from engine.workspace.shelf import Shelf
 from engine.workspace.workspace import Edition, Workspace
 
 if TYPE_CHECKING:
     from train.estimates import Estimate
 
+MODELS_SHARE, MOST_MODELS = 0.5, 8  # of the memory; at once
+
 workspace = Workspace()
+_models = Shelf[Predictor](lambda: MODELS_SHARE * total_memory(), MOST_MODELS)
 
 
 def stored_graph_in(edition: Edition) -> Graph:
@@ -37,7 +45,7 @@ def stored_graph_in(edition: Edition) -> Graph:
 def _stored_graph(folder: Path, fingerprint: str) -> Graph:
     """A folder alone would not do as the key, since a deleted graph's name may be used again."""
     graph = open_graph(folder)
-    graph.entity_finder.search("")
+    threading.Thread(target=lambda: graph.entity_finder.prepare(), daemon=True).start()
     return graph
 
 
@@ -51,20 +59,26 @@ def health_in(edition: Edition) -> Health:
     return health_of(graph_in(edition))
 
 
-def estimate_for(editions: list[Edition], kind: str, preset: str) -> "Estimate":
+def estimate_for(editions: list[Edition], kind: str, preset: str, settings: Mapping[str, str]) -> "Estimate":
     from train.estimates import estimate
+    from train.scripts import preset_of
 
-    return estimate(list(map(graph_in, editions)), kind, preset)
+    return estimate(list(map(graph_in, editions)), kind, preset, replace(preset_of(kind, preset), **settings))
 
 
-@st.cache_resource(max_entries=8, show_spinner=False)
 def predictor_in(checkpoint_folder: Path, edition: Edition, train_only: bool) -> Predictor:
-    """One question is asked at once, so that no visitor waits for compiled code to load."""
-    predictor = load_predictor(Checkpoint.open(checkpoint_folder), graph_in(edition), train_only)
-    for fact in map(Triple._make, predictor.graph.train[:1].tolist()):
-        predictor.answer(int_rows((fact.head, fact.relation, ASKED), 3), top=1)
-        predictor.explain(fact)
-    return predictor
+    def load() -> Predictor:
+        """One question is asked at once, so that no visitor waits for compiled code to load."""
+        predictor = load_predictor(Checkpoint.open(checkpoint_folder), graph_in(edition), train_only)
+        for fact in map(Triple._make, predictor.graph.train[:1].tolist()):
+            predictor.answer(int_rows((fact.head, fact.relation, ASKED), 3), top=1)
+            predictor.explain(fact)
+        return predictor
+
+    def size() -> float:
+        return memory_for(Checkpoint.open(checkpoint_folder), graph_in(edition))
+
+    return _models.get((checkpoint_folder, edition, train_only), size, load)
 
 
 @st.cache_resource(max_entries=4, show_spinner=False)

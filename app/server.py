@@ -1,5 +1,6 @@
 """The launcher. Every safe default is set here, so that it holds from any folder."""
 
+import os
 import socket
 import threading
 from importlib.util import find_spec
@@ -12,7 +13,10 @@ from starlette.responses import FileResponse
 from starlette.routing import Route
 
 from app import resources
+from app.gate import Gate
 from app.main import main
+from app.sign_in import PASSWORD_SETTING, Provider, SharedPassword, SignIn
+from app.widgets.text import on_page_error
 from engine import demo
 from engine.alignment.curation import attach
 from engine.completion.registry import DEFAULT_KIND
@@ -22,6 +26,7 @@ from engine.workspace.jobs import start_job
 from engine.workspace.workspace import Workspace
 
 LOCAL_HOSTS = ["127.0.0.1", "localhost"]
+EVERY_ADDRESS = ("0.0.0.0", "::")
 MAX_UPLOAD_MB = 1024
 CONFIG = {
     "browser.gatherUsageStats": False,
@@ -29,7 +34,10 @@ CONFIG = {
     "client.showErrorLinks": False,
     "client.toolbarMode": "viewer",
     "logger.hideWelcomeMessage": True,
-    "server.allowedHosts": LOCAL_HOSTS,
+    "server.baseUrlPath": "",
+    "server.enableAgentApi": False,
+    "server.enableStaticServing": False,
+    "server.enableXsrfProtection": True,
     "server.fileWatcherType": "none",
     "server.maxUploadSize": MAX_UPLOAD_MB,
     "server.showEmailPrompt": False,
@@ -40,26 +48,44 @@ CONFIG = {
 }
 
 
-def run_server(host: str, port: int, read_only: bool) -> None:
-    if host not in LOCAL_HOSTS:
-        raise LacunaError(f"Lacuna has no sign-in, so it listens on 127.0.0.1 only, not on {host}. Use an SSH tunnel.")
-    try:
-        socket.create_server((host, port)).close()
-    except OSError as error:
-        raise LacunaError(
-            f"Cannot listen on port {port}: it is in use or reserved. Choose another with --port."
-        ) from error
+def run_server(host: str, port: int, read_only: bool, oidc: Path | None) -> None:
+    sign_in = _sign_in(oidc)
+    if host not in LOCAL_HOSTS and sign_in is None:
+        raise LacunaError(f"To listen on {host}, Lacuna needs sign-in. Set {PASSWORD_SETTING}, or give --oidc FILE.")
+    _check_port(host, port)
     if not (read_only and Workspace().graph_names()):
         prepare_demo(Workspace())
     resources.workspace.read_only = read_only
     threading.Thread(target=resources.warm_up, daemon=True).start()
+    hosts = ["*"] if sign_in else LOCAL_HOSTS  # a cookie is sent only to the name under which one signed in
     app = st.App(
         main,
         routes=[Route("/vis-network.js", lambda request: FileResponse(_vis_network()))],
-        middleware=[Middleware(TrustedHostMiddleware, allowed_hosts=LOCAL_HOSTS)],
+        middleware=[Middleware(TrustedHostMiddleware, allowed_hosts=hosts), Middleware(Gate, sign_in=sign_in)],
+        on_script_error=on_page_error,
     )
-    print(f"Lacuna is at http://{host}:{port}  (Ctrl+C stops it)", flush=True)
-    app.run(config=CONFIG | {"server.address": host, "server.port": port, "browser.serverAddress": host})
+    shown = "localhost" if host in EVERY_ADDRESS else host
+    print(f"Lacuna is at http://{shown}:{port}{', behind sign-in' * bool(sign_in)}  (Ctrl+C stops it)", flush=True)
+    address = {"server.address": host, "server.port": port, "server.allowedHosts": hosts}
+    secrets = {"secrets.files": [str(oidc.resolve())]} if oidc else {}
+    app.run(config=CONFIG | address | secrets | {"browser.serverAddress": shown})
+
+
+def _sign_in(oidc: Path | None) -> SignIn | None:
+    """The password leaves the environment, so that no job inherits it."""
+    password = os.environ.pop(PASSWORD_SETTING, None)
+    if oidc and password is not None:
+        raise LacunaError(f"Give either {PASSWORD_SETTING} or --oidc.")
+    return Provider(oidc) if oidc else None if password is None else SharedPassword(password)
+
+
+def _check_port(host: str, port: int) -> None:
+    try:
+        socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
+    except OSError as error:
+        raise LacunaError(
+            f"Cannot listen on port {port} of {host}: {error.strerror}. Choose another with --port or --host."
+        ) from error
 
 
 def prepare_demo(workspace: Workspace) -> None:

@@ -47,6 +47,14 @@ def sample(rows: NDArray[Any], most: int, seed: int = 0) -> NDArray[Any]:
     return rows[np.sort(np.random.default_rng(seed).choice(len(rows), most, replace=False))]
 
 
+def highest(values: NDArray[Any], most: int) -> Ints:
+    """The positions of the greatest values, the greatest first, and the earliest among equals."""
+    rows = np.arange(len(values))
+    if most < len(values):
+        rows = np.flatnonzero(values >= np.partition(values, -most)[-most])
+    return rows[np.argsort(-values[rows], kind="stable")[:most]]
+
+
 def sorted_distinct(numbers: Ints) -> Ints:
     """`np.unique` hashes, which takes many times as long for millions of numbers."""
     numbers = np.sort(numbers)

@@ -17,13 +17,18 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 Result = TypeVar("Result")
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+OPTIONS: dict[str, Any] = {"nogil": True, "cache": True, "error_model": "numpy", "fastmath": {"reassoc", "contract"}}
 _pool = ThreadPoolExecutor(CORES)
 
 
 def kernel(function: Function) -> Function:
     """Compile on first use and keep the result on disk. Sums may be reordered, to use vector units."""
-    compiler = numba.njit(nogil=True, cache=True, error_model="numpy", fastmath={"reassoc", "contract"})
-    return cast(Function, compiler(function))
+    return cast(Function, numba.njit(**OPTIONS)(function))
+
+
+def inner_kernel(function: Function) -> Function:
+    """One that makes no array. It counts no references to its arguments, which would take longer than its work."""
+    return cast(Function, numba.njit(**dict[str, Any](OPTIONS, _nrt=False))(function))
 
 
 def across_cores(work: Callable[[slice], Result], count: int) -> list[Result]:

@@ -1,15 +1,18 @@
 """What the `lacuna` command and `python -m train` share: progress on the terminal, and one-line errors."""
 
+import signal
 import sys
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NoReturn
 
-from engine.errors import LacunaError
+from engine.errors import LacunaError, explained
 from engine.progress import Step, reported_to
 
 USER_MISTAKE = 2
+STOP_SIGNALS = signal.SIGINT, signal.SIGTERM
 
 
 @contextmanager
@@ -20,10 +23,25 @@ def errors_as_one_line() -> Iterator[None]:
         fail(str(error))
     except BrokenPipeError:
         sys.exit(0)  # the reader, such as `head`, has seen enough
-    except OSError as error:
-        fail(f"Cannot use {error.filename or 'the disk'}: {error.strerror}. Check its rights and the free space.")
+    except (OSError, MemoryError) as error:
+        fail(explained(error))
     except KeyboardInterrupt:
         sys.exit(130)
+
+
+@contextmanager
+def uninterrupted() -> Iterator[None]:
+    """Ctrl+C, or a scheduler's SIGTERM, takes effect only at the end of the block."""
+    numbers = STOP_SIGNALS if threading.current_thread() is threading.main_thread() else ()
+    received: list[int] = []
+    handlers = {number: signal.signal(number, lambda number, _: received.append(number)) for number in numbers}
+    try:
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+    if received:
+        raise KeyboardInterrupt
 
 
 def fail(message: str) -> NoReturn:

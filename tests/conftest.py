@@ -10,7 +10,8 @@ from engine.completion.registry import KINDS
 from engine.workspace.workspace import Workspace
 from tests import planted
 from tests.encoder import make_encoder
-from train.run import preset_of, train
+from train.run import train
+from train.scripts import preset_of
 
 # Random weights need more steps than pretrained ones.
 PATIENT = {"learning_rate": 0.001, "fewest_steps": 800, "most_steps": 800, "batch_size": 32, "checks": 1}

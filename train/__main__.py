@@ -4,7 +4,9 @@ import argparse
 import dataclasses
 import math
 import os
+import signal
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
@@ -36,7 +38,7 @@ def parse(arguments: list[str]) -> tuple[argparse.Namespace, Any]:
         parser.add_argument("right", help="the graph to align it with")
     if kind is None or (kind in ALIGNERS and not ALIGNERS[kind].is_trained):
         return parser.parse_args(arguments), None
-    from train.run import preset_of
+    from train.scripts import preset_of
 
     settings = dataclasses.asdict(standard := preset_of(kind, "standard"))
     for field in dataclasses.fields(standard):
@@ -60,22 +62,34 @@ def parse(arguments: list[str]) -> tuple[argparse.Namespace, Any]:
 def main() -> None:
     with errors_as_one_line():
         options, config = parse(sys.argv[1:])
-        if int(os.environ.get("RANK", "0")):
-            return  # under torchrun: these models train in one process
+        signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a scheduler's stop leaves a bookmark
         from engine.workspace.jobs import working_on
         from engine.workspace.workspace import Workspace
 
-        workspace, is_aligner = Workspace(), options.kind in ALIGNERS
-        with working_on(options.job) if options.job else progress_shown():
-            outcome = (_align if is_aligner else _complete)(workspace, options, config)
-        print(outcome)
+        progress = working_on(options.job) if options.job else progress_shown()
+        with progress if _is_first_process() else nullcontext():
+            outcome = (_align if options.kind in ALIGNERS else _complete)(Workspace(), options, config)
+        print(outcome, end="\n" * bool(outcome))
 
 
 def _complete(workspace: "Workspace", options: argparse.Namespace, config: Any) -> str:
-    from train.run import train
+    """Under torchrun, a model whose work cannot be shared is trained by the first process."""
+    from train.run import assist, train
+    from train.scripts import shares_work
+    from train.team import Team, assembled
 
-    settings = options.kind, options.preset, options.seed, options.device, config, options.cold
-    return train(workspace, options.name, *settings).summary()
+    alone = nullcontext((Team(), options.device))
+    with assembled(options.device) if shares_work(options.kind) else alone as (team, device):
+        if not team.leads:
+            assist(team, device)
+        if not _is_first_process():
+            return ""
+        settings = options.kind, options.preset, options.seed, device, config, options.cold, team
+        return train(workspace, options.name, *settings).summary()
+
+
+def _is_first_process() -> bool:
+    return os.environ.get("RANK", "0") == "0"
 
 
 def _align(workspace: "Workspace", options: argparse.Namespace, config: Any) -> str:
@@ -86,6 +100,8 @@ def _align(workspace: "Workspace", options: argparse.Namespace, config: Any) -> 
     from engine.workspace.decisions import DecisionLog
     from train.aligning import train_aligner
 
+    if not _is_first_process():
+        return ""
     names = options.name, options.right
     log, pairing = DecisionLog(workspace, *names), open_pairing(workspace, *names)
     known, test = known_from(log.standing(), *pairing.graphs), numbered(log.test_pairs(), *pairing.graphs)

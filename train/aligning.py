@@ -62,12 +62,14 @@ def train_aligner(
 
     from engine.device import choose_device
     from train.bookmarks import Bookmarks
+    from train.estimates import estimate
     from train.joint import AlignTask
-    from train.run import preset_of, script_of
+    from train.scripts import preset_of, script_of
 
     if not len(known.same):
         raise LacunaError(f"{kind} learns from seeds, and there are none. Accept some pairs first, or use propagate.")
     config, chosen, started = config or preset_of(kind, preset), choose_device(device), time.monotonic()
+    estimate(list(pairing.graphs), kind, preset, config).check(chosen)
     is_enough = VALIDATION_SHARE * known.checked_count >= FEWEST_VALIDATION
     taught, validation = known.holding_back(VALIDATION_SHARE * is_enough, MOST_VALIDATION, seed)
     bookmarks = Bookmarks.of(workspace, names[0], kind, fingerprints(pairing), digest(known), asdict(config), seed)

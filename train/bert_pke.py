@@ -10,6 +10,8 @@ from train.task import Cost, Task, Trained, setting
 
 __all__ = ["PRESETS", "Config", "can_start_from", "cost", "fit", "parents"]
 
+SHARES_WORK = True
+
 
 @dataclass(frozen=True)
 class Config(TripleClassifying):

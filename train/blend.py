@@ -4,13 +4,14 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+import lightgbm
 import numpy as np
 from numpy.typing import NDArray
 from scipy import linalg, optimize
 
 from engine.arrays import Floats, sample
 from engine.completion.advisers import group_totals, leaders
-from engine.completion.models.blend import Blend, Reranker
+from engine.completion.models.blend import Blend, feature_matrix
 from engine.completion.ranking import query_batches
 from engine.completion.registry import OPTIONAL_SIGNALS, SPARABLE_SIGNALS
 from engine.completion.scorer import Scorer, Weights
@@ -21,10 +22,10 @@ from engine.graph.facts import Facts, both_ways
 from engine.graph.graph import Graph
 from engine.progress import track
 from engine.text.words import has_text
-from train.reranker import Boosting, Examples, fit_reranker
-from train.task import Cost, Task, Trained, one_of
+from train.reranker import Boosting, Examples, binned, fit_reranker
+from train.task import Cost, Task, Trained, one_of, setting
 
-FEWEST_HOLDERS = 5
+FEWEST_HOLDERS, FEWEST_QUERIES_FOR_TREES = 5, 60
 ADVISED_QUERIES = 1000
 DOUBT = 20.0  # how hard an adviser's weight is drawn towards nothing
 
@@ -32,6 +33,7 @@ DOUBT = 20.0  # how hard an adviser's weight is drawn towards nothing
 @dataclass(frozen=True)
 class Config(Boosting):
     queries: int = 10_000
+    breadth: float = setting(1.0, least=0.1)  # of the shortlist
     traits: int = 4000
     trait_penalty: float = 60
     also: str = ""  # further models to hear, with commas: the graph's newest trained one of each kind
@@ -39,9 +41,9 @@ class Config(Boosting):
 
 
 PRESETS = {
-    "quick": Config(queries=1000, traits=500, rounds=50, learning_rate=0.25, leaves=12, patience=5),
+    "quick": Config(queries=1000, breadth=0.6, traits=500, rounds=50, learning_rate=0.25, leaves=12, patience=5),
     "standard": Config(),
-    "full": Config(queries=30_000, rounds=1500, learning_rate=0.04, patience=50),
+    "full": Config(queries=24_000, breadth=1.25, traits=6000, rounds=600, learning_rate=0.07, leaves=32, patience=20),
 }
 
 
@@ -76,13 +78,13 @@ def fit(task: Task, config: Config) -> Trained:
     tensors = mention_tensors(graph.entities) if "words" not in _left_out(config) and has_text(graph.entities) else {}
     tensors |= trait_tensors(graph.train_facts, config) if "traits" not in _left_out(config) else {}
     members = {kind: parent for kind, parent in task.parents.items() if not parent.is_slow}
-    examples = _collect_examples(
-        task, Shortlister(Weights(tensors), graph, graph.train_facts, members), config, members
-    )
-    details, out_of_fold = fit_reranker(examples, list(members), config, task.seed)
+    breadth = {"breadth": config.breadth}
+    shortlister = Shortlister(Weights(tensors, breadth), graph, graph.train_facts, members)
+    examples, data = _collect_examples(task, shortlister, config, members)
+    details, out_of_fold, scores = fit_reranker(examples, data, list(members), config, task.seed)
     if advisers := {kind: parent for kind, parent in task.parents.items() if parent.is_slow}:
-        details["advisers"] = _adviser_weights(examples, out_of_fold, advisers)
-    weights = Weights(tensors, details)
+        details["advisers"] = _adviser_weights(examples, scores, advisers)
+    weights = Weights(tensors, details | breadth)
     stand_in = Blend(weights, graph, graph.train_facts, task.parents)
     stand_in.reranker = out_of_fold
     return Trained(weights, stand_in)
@@ -102,13 +104,12 @@ def trait_tensors(facts: Facts, config: Config) -> dict[str, NDArray[Any]]:
     return {"traits.keys": traits, "traits.weights": weights.astype(np.float16)}
 
 
-def _adviser_weights(examples: Examples, reranker: Reranker, advisers: Mapping[str, Scorer]) -> dict[str, float]:
+def _adviser_weights(examples: Examples, scores: Floats, advisers: Mapping[str, Scorer]) -> dict[str, float]:
     """The weights under which the right ones among each query's leaders are likeliest. None is negative."""
     if not len(examples.right):
         return dict.fromkeys(advisers, 0.0)
     starts = examples.query_starts
     queries = np.repeat(np.arange(len(starts)), np.diff(starts, append=len(examples.right)))
-    scores = reranker(examples.triples, examples.features)
     rows = leaders(queries, scores)
     rows = rows[np.isin(queries[rows], sample(np.unique(queries[rows][examples.right[rows]]), ADVISED_QUERIES))]
     opinions = np.column_stack([adviser.score(examples.triples[rows]) for adviser in advisers.values()])
@@ -129,17 +130,22 @@ def _adviser_weights(examples: Examples, reranker: Reranker, advisers: Mapping[s
     return dict(zip(advisers, fitted.tolist(), strict=True))
 
 
-def _collect_examples(task: Task, shortlister: Shortlister, config: Config, members: Iterable[str]) -> Examples:
-    graph = task.graph
+def _collect_examples(
+    task: Task, shortlister: Shortlister, config: Config, members: Iterable[str]
+) -> tuple[Examples, lightgbm.Dataset | None]:
+    """And their features, if there are enough for trees."""
+    graph, share_names = task.graph, [f"{member}.share" for member in members]
     valid = graph.index(graph.valid)
     queries = sample(np.unique(both_ways(graph.valid, len(graph.relations))[:, :2], axis=0), config.queries, task.seed)
-    parts = []
+    found, matrices, names = [graph.valid[:0]], [], share_names
     for batch in track(query_batches(len(queries), len(graph.entities)), "Making shortlists"):
         shortlist = shortlister(queries[batch])
-        right = valid.contains(shortlist.triples)
-        answered = np.isin(shortlist.rows, shortlist.rows[right])
-        parts.append(Examples(shortlist.triples, shortlist.features, right).where(answered))
-    if not parts:
-        return Examples(graph.valid, {f"{member}.share": np.zeros(0) for member in members}, np.zeros(0, bool))
-    features = {name: np.concatenate([part.features.pop(name) for part in parts]) for name in list(parts[0].features)}
-    return Examples(np.concatenate([p.triples for p in parts]), features, np.concatenate([p.right for p in parts]))
+        is_answered = np.isin(shortlist.rows, shortlist.rows[valid.contains(shortlist.triples)])
+        if is_answered.any():
+            found.append(shortlist.triples[is_answered])
+            matrices.append(feature_matrix(shortlist.features, names := list(shortlist.features))[is_answered])
+    triples, nothing = np.concatenate(found), np.zeros(0, np.float32)
+    shares = {name: np.concatenate([nothing, *(m[:, names.index(name)] for m in matrices)]) for name in share_names}
+    examples = Examples(triples, shares, valid.contains(triples))
+    has_trees = len(examples.query_starts) >= FEWEST_QUERIES_FOR_TREES
+    return examples, binned(matrices, names, examples.right) if has_trees else None

@@ -15,6 +15,8 @@ from engine.completion.scorer import Weights
 from engine.workspace.files import digest_of, write_file
 from engine.workspace.home import Home
 
+VERSION = 1
+
 
 @dataclass(frozen=True)
 class Bookmarks:
@@ -24,7 +26,7 @@ class Bookmarks:
     @classmethod
     def of(cls, home: Home, graph: str, *training: Any) -> "Bookmarks":
         """`training` is all that makes one training differ from another."""
-        return cls(home.writable("unfinished") / graph / digest_of(training))
+        return cls(home.writable("unfinished") / graph / f"{VERSION}-{digest_of(training)}")
 
     def next_loop(self) -> int:
         """A training may run several loops, always in the same order."""

@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import torch
 from torch import Tensor
 
-from engine.completion.models.complex import ComplEx, product
+from engine.arrays import Floats
+from engine.completion.models.complex import ComplEx
 from engine.completion.scorer import Weights
 from engine.graph.graph import Graph
 from train.loop import FactSchedule, Learner, train_with_early_stopping, validation_mrr
@@ -25,13 +27,23 @@ class Config(FactSchedule):
     learning_rate: float = 0.3
     penalty: float = 0.15  # divided by the root of the facts per entity: sparse graphs overfit sooner
     relation_loss: float = 0.25
+    fewest_epochs: float = 2  # even beyond `most_steps`, since an entity learns only from its own facts
+
+    def steps_for(self, examples: int) -> int:
+        return max(super().steps_for(examples), int(self.fewest_epochs * examples / self.batch_size_for(examples)))
 
 
 PRESETS = {
-    "quick": Config(epochs=3, fewest_steps=200, most_steps=1000, dimensions=64, negatives=1024, checks=4),
+    "quick": Config(
+        epochs=2.5, fewest_epochs=1, fewest_steps=400, most_steps=2000, batch_size=512, checks=2,
+        dimensions=48, negatives=128, learning_rate=0.4, penalty=0.1,
+    ),
     "standard": Config(),
-    "full": Config(epochs=60, fewest_steps=4000, most_steps=40_000, dimensions=512, negatives=8192, checks=20),
-}
+    "full": Config(
+        epochs=18, fewest_epochs=4, fewest_steps=3000, most_steps=10_000, patience=5,
+        dimensions=256, learning_rate=0.2, relation_loss=0.5,
+    ),
+}  # fmt: skip
 
 
 class RowAdagrad:
@@ -53,6 +65,12 @@ class RowAdagrad:
         self.vectors.index_copy_(0, rows, torch.addcmul(taken.detach(), gradient, rates[:, None], value=-1))
 
 
+def product(left: Tensor, right: Tensor) -> Tensor:
+    """The complex product of vectors whose real and imaginary parts alternate."""
+    left, right = (torch.view_as_complex(vectors.unflatten(-1, (-1, 2))) for vectors in (left, right))
+    return torch.view_as_real(left * right).flatten(-2)
+
+
 def n3(vectors: Tensor, uses: Tensor) -> Tensor:
     """The summed cubed moduli of the rows, each as often as it is used.
 
@@ -65,13 +83,20 @@ def n3(vectors: Tensor, uses: Tensor) -> Tensor:
     return value - value.detach() * (2 / 3)
 
 
-def loss_of(entities: Tensor, relations: Tensor, batch: Tensor, relation_weight: float, penalty: float) -> Tensor:
-    """`batch` indexes `entities`, all of which compete to be the tail."""
+def loss_of(
+    entities: Tensor,
+    relations: Tensor,
+    batch: Tensor,
+    relation_weight: float,
+    penalty: float,
+    offsets: Tensor | None = None,
+) -> Tensor:
+    """`batch` indexes `entities`, all of which compete to be the tail, with `offsets` added to their scores."""
     head, relation, tail = (
         table.index_select(0, column) for table, column in zip((entities, relations, entities), batch.T, strict=True)
     )
     conjugate = torch.tensor([1.0, -1.0], device=head.device).repeat(head.shape[1] // 2)
-    tail_loss = softmax_loss(product(head, relation), entities, batch[:, 2])
+    tail_loss = softmax_loss(product(head, relation), entities, batch[:, 2], offsets)
     relation_loss = softmax_loss(product(head * conjugate, tail), relations, batch[:, 1])
     uses = (
         torch.bincount(rows.flatten(), minlength=len(table))
@@ -79,6 +104,13 @@ def loss_of(entities: Tensor, relations: Tensor, batch: Tensor, relation_weight:
     )
     cubes = sum(map(n3, (entities, relations), uses)) / len(batch)
     return tail_loss + relation_weight * relation_loss + penalty * cubes
+
+
+def _rarities(graph: Graph, config: Config) -> Floats:
+    """Minus the log of each entity's chance to be in a step. A rare rival stands in for those that are not."""
+    degrees, edges = graph.train_facts.degrees, len(graph.train_facts.keys)
+    draws = 2 * config.batch_size_for(2 * len(graph.train)) * degrees / edges + config.negatives / len(degrees)
+    return -np.log(-np.expm1(-draws))
 
 
 def cost(graph: Graph, config: Config) -> Cost:
@@ -105,6 +137,7 @@ def fit(task: Task, config: Config) -> Trained:
             task.warm.fill(tensor, name, task.warm.entities if name.startswith("entities") else task.warm.relations)
     every_relation = torch.arange(len(relations.vectors), device=device)
     penalty = config.penalty / max(1, len(task.graph.train) / entity_count) ** 0.5
+    rarities = torch.from_numpy(_rarities(task.graph, config)).float().to(device)
 
     def step(batch: Tensor, _: float) -> Tensor:
         sampled = torch.randint(entity_count, (config.negatives,)).to(device)
@@ -112,7 +145,7 @@ def fit(task: Task, config: Config) -> Trained:
         local = torch.stack([places[: len(batch)], batch[:, 1], places[len(batch) : 2 * len(batch)]], 1)
         some_entities, all_relations = entities.take(rows), relations.take(every_relation)
         with task.device.mixed_precision():
-            loss = loss_of(some_entities, all_relations, local, config.relation_loss, penalty)
+            loss = loss_of(some_entities, all_relations, local, config.relation_loss, penalty, rarities[rows])
         loss.backward()
         entities.update(rows, some_entities)
         relations.update(every_relation, all_relations)

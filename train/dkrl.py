@@ -12,7 +12,7 @@ from engine.completion.models.dkrl import ENCODERS, Dkrl, describe, keywords
 from engine.completion.networks import tensors_of
 from engine.completion.scorer import Weights
 from engine.graph.graph import Graph
-from engine.text.encoder import default_encoder, load_encoder
+from engine.text.encoder import chosen_encoder, load_encoder
 from engine.text.tokens import PADDING, plain_tokenizer, token_rows
 from engine.text.words import full_texts
 from train.loop import FactSchedule, Learner, descend, memory_of, train_with_early_stopping, validation_mrr
@@ -65,7 +65,7 @@ def cost(graph: Graph, config: Config) -> Cost:
 def fit(task: Task, config: Config) -> Trained:
     one_of(ENCODERS, config.reader, "reader")
     graph, device, facts = task.graph, task.device.where, task.graph.train
-    tokenizer, pretrained = load_encoder(config.encoder or default_encoder(graph.entities))
+    tokenizer, pretrained = load_encoder(chosen_encoder(config.encoder, graph.entities))
     definition, words = tokenizer.backend_tokenizer.to_str(), pretrained.get_input_embeddings().weight.detach()
     tokens = token_rows(plain_tokenizer(definition), full_texts(graph.entities).to_list(), config.max_tokens)
     ordered = np.sort(tokens, axis=1)

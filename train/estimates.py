@@ -3,16 +3,18 @@
 from dataclasses import dataclass
 from typing import Any
 
-import psutil
-
-from engine.device import choose_device
+from engine.device import Device, choose_device
+from engine.errors import LacunaError
 from engine.graph.graph import Graph
 from engine.kernels import CORES
+from engine.memory import SETTING, free_memory
 from engine.text.words import has_text
-from train.run import preset_of, script_of
+from train.scripts import preset_of, script_of
 from train.task import Cost
 
 STARTING_SECONDS, BASE_GIGABYTES = 6, 0.7
+GIGABYTES_A_FACT = 2.5e-7  # for the graph and its indexes
+KEPT_OF_A_PART = 0.25  # of its peak, a trained part stays in memory
 WITHOUT_BFLOAT16 = 3
 
 
@@ -23,9 +25,13 @@ class Estimate:
     free_gigabytes: float
     has_gpu: bool
 
-    @property
-    def fits(self) -> bool:
-        return self.gigabytes <= self.free_gigabytes
+    def check(self, device: Device | None = None) -> None:
+        """The memory of a GPU is not foreseen."""
+        if self.gigabytes > self.free_gigabytes and not (device.where.type == "cuda" if device else self.has_gpu):
+            raise LacunaError(
+                f"This training needs about {self.gigabytes:.1f} GB of memory, and {self.free_gigabytes:.1f} GB are "
+                f"free. Choose a smaller preset, close other programs, or set {SETTING} higher to try anyway."
+            )
 
     def __str__(self) -> str:
         units = (
@@ -43,14 +49,15 @@ class Estimate:
         )
 
 
-def estimate(graphs: list[Graph], kind: str, preset: str) -> Estimate:
+def estimate(graphs: list[Graph], kind: str, preset: str, config: Any = None) -> Estimate:
     """From scratch. A training that starts warm, or finds its parts trained, takes less."""
-    costs = _costs(graphs, kind, preset_of(kind, preset), preset)
+    costs = _costs(graphs, kind, config or preset_of(kind, preset), preset)
+    facts, sizes = sum(len(graph.train) for graph in graphs), [cost.gigabytes for cost in costs]
     pace = (2 / min(CORES, 8)) ** 0.7 * (1 if choose_device("cpu").bfloat16 else WITHOUT_BFLOAT16)
     return Estimate(
         STARTING_SECONDS + pace * sum(cost.seconds for cost in costs),
-        BASE_GIGABYTES + max(cost.gigabytes for cost in costs),
-        psutil.virtual_memory().available / 1e9,
+        BASE_GIGABYTES + facts * GIGABYTES_A_FACT + max(sizes) + KEPT_OF_A_PART * (sum(sizes) - max(sizes)),
+        free_memory() / 1e9,
         choose_device().where.type == "cuda",
     )
 

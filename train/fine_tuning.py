@@ -1,5 +1,6 @@
 """Fine-tuning a language model on whole triples: what the scripts of LASS, KG-BERT and BERT-PKE share."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -9,16 +10,16 @@ import torch
 from torch import Tensor
 from torch.nn.functional import softplus
 
-from engine.arrays import Bools, Ints, sample, slices
+from engine.arrays import Bools, Ints, sample
 from engine.completion.cross_encoder import SMALL_GRAPH, CrossEncoder, Reader
 from engine.completion.networks import tensors_of
 from engine.completion.scorer import Weights
 from engine.errors import LacunaError
 from engine.graph.graph import Graph
-from engine.text.encoder import default_encoder, load_encoder, placed
+from engine.text.encoder import chosen_encoder, load_encoder, placed
 from engine.text.tokens import plain_tokenizer, token_rows
 from engine.text.words import full_texts, readable_names
-from train.loop import FactSchedule, Learner, Schedule, descend, memory_of, train_with_early_stopping
+from train.loop import FactSchedule, Learner, Schedule, advance, memory_of, train_with_early_stopping
 from train.samplers import Sampler
 from train.task import Cost, Task, has_same_encoder, setting
 
@@ -75,10 +76,9 @@ def _is_sparse(graph: Graph) -> bool:
     return len(graph.train) < DENSE * len(graph.entities)
 
 
-def logistic_loss(logits: Tensor, true_count: int, true_weight: float = 1) -> Tensor:
-    """Per fact. The first `true_count` logits are of facts, and the rest of their corruptions."""
-    true, false = logits[:true_count], logits[true_count:]
-    return (true_weight * softplus(-true).sum() + softplus(false).sum()) / true_count
+def logistic_loss(logits: Tensor, is_true: Tensor, true_weight: float = 1) -> Tensor:
+    """Summed over facts and their corruptions."""
+    return torch.where(is_true, true_weight * softplus(-logits), softplus(logits)).sum()
 
 
 class Tuner:
@@ -86,7 +86,7 @@ class Tuner:
 
     def __init__(self, task: Task, config: FineTuning, model: type[CrossEncoder], **details: Any) -> None:
         graph, self._task, self._config = task.graph, task, config
-        self._encoder_name = config.encoder or default_encoder(graph.entities)
+        self._encoder_name = chosen_encoder(config.encoder, graph.entities)
         tokenizer, encoder = load_encoder(self._encoder_name)
         if None in (tokenizer.cls_token_id, tokenizer.sep_token_id, tokenizer.pad_token_id):
             raise LacunaError(f"{self._encoder_name} has no tokens to part a triple with. Choose a BERT or a RoBERTa.")
@@ -126,11 +126,15 @@ class Tuner:
         """Teach a reader to tell facts from what `corrupt` makes of them."""
         reader = self.new_reader(kind)
 
-        def loss_of(facts: Ints) -> Tensor:
-            false = np.concatenate([triples[is_false] for triples, is_false in corrupt(facts)])
-            return logistic_loss(self.read(reader, np.concatenate([facts, false])), len(facts), true_weight)
+        def labelled(facts: Ints) -> Ints:
+            triples = np.concatenate([facts, *(triples[is_false] for triples, is_false in corrupt(facts))])
+            return np.column_stack([triples, np.arange(len(triples)) < len(facts)])
 
-        return self.fit(reader, "triples.", self._config, loss_of, self._rival_mrr(reader))
+        def loss_of(examples: Ints) -> Tensor:
+            logits = self.read(reader, examples[:, :3])
+            return logistic_loss(logits, torch.from_numpy(examples[:, 3] > 0).to(logits.device), true_weight)
+
+        return self.fit(reader, "triples.", self._config, loss_of, self._rival_mrr(reader), labelled)
 
     def fit(
         self,
@@ -139,21 +143,28 @@ class Tuner:
         schedule: Schedule,
         loss_of: Callable[[Ints], Tensor],
         quality: Callable[[], float],
+        examples_from: Callable[[Ints], Ints] = lambda facts: facts,
     ) -> Weights:
+        """`loss_of` is a sum over examples, so that passes and processes can each take some."""
+        team = self._task.team
         if warm := self._task.warm:
             for name, parameter in reader.named_parameters():
                 is_by_relation = prefix == "relations." and not name.startswith("encoder.")
                 warm.fill(parameter, prefix + name, warm.relations[: len(parameter)] if is_by_relation else None)
         optimiser = torch.optim.AdamW(reader.parameters(), weight_decay=0.01, fused=True)
+        team.add_gradients_for(optimiser)
         optimiser.register_step_pre_hook(lambda *_: _clip(reader))
 
         def step(batch: Tensor, done: float) -> Tensor:
-            for part in slices(len(batch), self._config.facts_a_pass):
+            examples = examples_from(batch.cpu().numpy())
+            own, total = examples[team.share(len(examples))], torch.zeros((), device=batch.device)
+            for part in np.array_split(own, math.ceil(len(batch) / team.size / self._config.facts_a_pass)):
                 with self._task.device.mixed_precision():
-                    loss = loss_of(batch[part].cpu().numpy()) * (part.stop - part.start) / len(batch)
-                if part.stop < len(batch):
-                    loss.backward()
-            return descend(optimiser, loss, self._config.learning_rate, done)
+                    loss = loss_of(part) / len(batch)
+                loss.backward()
+                total += loss.detach()
+            advance(optimiser, self._config.learning_rate, done)
+            return total
 
         def snapshot() -> Weights:
             tokens = {"entity_tokens": self.entities, "relation_tokens": self.relations}
@@ -167,7 +178,7 @@ class Tuner:
             return measured
 
         return train_with_early_stopping(
-            self._task, schedule, self._task.graph.train, Learner(step, snapshot, memory_of(optimiser)), measure
+            self._task, schedule, self._task.graph.train, Learner(step, snapshot, memory_of(optimiser), team), measure
         )
 
     def _rival_mrr(self, reader: Reader) -> Callable[[], float]:

@@ -17,6 +17,8 @@ from train.task import Cost, Task, Trained
 
 __all__ = ["PRESETS", "Config", "can_start_from", "cost", "fit", "parents"]
 
+SHARES_WORK = True
+
 
 @dataclass(frozen=True)
 class TripleClassifying(FineTuning):
@@ -60,7 +62,8 @@ def _fit_relations(task: Task, config: Config, tuner: Tuner) -> Weights:
 
     def loss_of(facts: Ints) -> Tensor:
         logits = reader(tuner.entities[facts[:, 0]], tuner.entities[facts[:, 2]])
-        return cross_entropy(logits, torch.from_numpy(facts[:, 1]).long().to(logits.device))
+        return cross_entropy(logits, torch.from_numpy(facts[:, 1]).long().to(logits.device), reduction="sum")
 
     schedule = replace(config, epochs=effort * config.epochs, most_steps=max(1, round(effort * config.most_steps)))
-    return tuner.fit(reader, "relations.", schedule, loss_of, lambda: -float(loss_of(sample(task.graph.valid, 1000))))
+    valid = sample(task.graph.valid, 1000)
+    return tuner.fit(reader, "relations.", schedule, loss_of, lambda: -float(loss_of(valid)) / len(valid))

@@ -18,6 +18,7 @@ from engine.text.verbalising import learn_vocabulary, mention_tokens, mentions, 
 from train.loop import FactSchedule, Learner, descend, memory_of, train_with_early_stopping, validation_mrr
 from train.task import Cost, Task, Trained, one_of, setting
 
+SHARES_WORK = True
 DECODINGS = ("beam", "sampling")
 MOST_HELD_BACK = 500  # example questions, for early stopping
 
@@ -87,7 +88,7 @@ def fit(task: Task, config: Config) -> Trained:
         tensors = tensors_of(writer) | {"entity_tokens": entities, "relation_tokens": relations}
         return Weights(tensors, {"architecture": architecture, "tokenizer": definition, **decoding})
 
-    learner = _learner(task, config, writer, lambda edges: -writer(*words.pairs(edges)).mean(), snapshot)
+    learner = _learner(task, config, writer, lambda edges, own: -writer(*words.pairs(edges[own])).sum(), snapshot)
     quality = validation_mrr(task, Kgt5)
     weights = train_with_early_stopping(task, config, task.graph.train_edges, learner, quality)
     if questions and config.question_effort:
@@ -108,18 +109,18 @@ def _fit_questions(task: Task, config: Config, writer: Writer, words: Verbaliser
         return Weights()
     held_back = sample(usable, min(len(usable) // 200 * 10, MOST_HELD_BACK), task.seed)
 
-    def log_chances(examples: Ints, draws: np.random.Generator) -> Tensor:
+    def log_chances(examples: Ints, draws: np.random.Generator, own: slice) -> Tensor:
         drawn = [answers[example][draws.integers(len(answers[example]))] for example in examples]
-        return writer(joined(questions[examples])[0], words.answers[drawn])
+        return writer(joined(questions[examples[own]])[0], words.answers[drawn[own]])
 
-    def loss_of(examples: Ints) -> Tensor:
+    def loss_of(examples: Ints, own: slice) -> Tensor:
         edges = graph.train_edges[rng.integers(len(graph.train_edges), size=len(examples))]
-        return -torch.cat([log_chances(examples, rng), writer(*words.pairs(edges))]).mean()
+        return -torch.cat([log_chances(examples, rng, own), writer(*words.pairs(edges[own]))]).sum() / 2
 
     def quality(_: Weights) -> float:
         writer.eval()
         with torch.no_grad():
-            measured = float(log_chances(held_back, np.random.default_rng(0)).mean())
+            measured = float(log_chances(held_back, np.random.default_rng(0), slice(None)).mean())
         writer.train()
         return measured
 
@@ -135,13 +136,19 @@ def _fit_questions(task: Task, config: Config, writer: Writer, words: Verbaliser
 
 
 def _learner(
-    task: Task, config: Config, writer: Writer, loss_of: Callable[[Ints], Tensor], snapshot: Callable[[], Weights]
+    task: Task,
+    config: Config,
+    writer: Writer,
+    loss_of: Callable[[Ints, slice], Tensor],
+    snapshot: Callable[[], Weights],
 ) -> Learner:
+    """`loss_of` sums over this process's share of a batch."""
     optimiser = torch.optim.AdamW(writer.parameters(), betas=(0.9, 0.98), weight_decay=config.weight_decay, fused=True)
+    task.team.add_gradients_for(optimiser)
 
     def step(batch: Tensor, done: float) -> Tensor:
         with task.device.mixed_precision():
-            loss = loss_of(batch.cpu().numpy())
+            loss = loss_of(batch.cpu().numpy(), task.team.share(len(batch))) / len(batch)
         return descend(optimiser, loss, config.learning_rate, done)
 
-    return Learner(step, snapshot, memory_of(optimiser))
+    return Learner(step, snapshot, memory_of(optimiser), task.team)

@@ -13,6 +13,8 @@ from train.task import Cost, Task, Trained
 
 __all__ = ["PRESETS", "Config", "can_start_from", "cost", "fit", "parents"]
 
+SHARES_WORK = True
+
 
 @dataclass(frozen=True)
 class Config(FineTuning):

@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 from typing import Protocol
 
@@ -15,12 +15,15 @@ from engine.completion.scorer import Scorer, Weights
 from engine.device import Device
 from engine.errors import LacunaError
 from engine.progress import Measure, record, track
+from engine.terminal import uninterrupted
 from train.bookmarks import Bookmarks
 from train.task import Task, setting
+from train.team import Team
 
 VALIDATION_FACTS = 1000
 LOSSES_RECORDED = 100
 BOOKMARK_SECONDS = 120
+AGREE, STOP, BREAK_OFF = "agree", "stop", "break off"  # the leader's orders, beside batches
 
 
 class AnyTask(Protocol):
@@ -82,6 +85,28 @@ class Learner:
     step: Callable[[torch.Tensor, float], torch.Tensor]  # from a batch and the share of steps done, to its loss
     snapshot: Callable[[], Weights]
     memory: Callable[[], Mapping[str, torch.Tensor]]  # the very tensors that steps change
+    team: Team = field(default_factory=Team)  # if `step` takes only this process's share of the batch
+
+    def stepped(self, batch: torch.Tensor, done: float) -> float:
+        """The leader's side of a step. Returns the loss."""
+        self.team.told((batch.cpu() if self.team.size > 1 else batch, done))
+        return self.team.total(self.step(batch, done)).item()
+
+    def agree(self) -> None:
+        """The leader's side of giving all processes its state."""
+        self.team.told(AGREE)
+        self.team.copy_from_leader(self.memory().values())
+
+    def follow(self, device: torch.device) -> Weights:
+        """The others' side of a whole loop."""
+        while (order := self.team.told()) != STOP:
+            if order == AGREE:
+                self.team.copy_from_leader(self.memory().values())
+            elif order == BREAK_OFF:
+                raise KeyboardInterrupt
+            else:
+                self.team.total(self.step(order[0].to(device), order[1]))
+        return self.snapshot()
 
 
 @dataclass
@@ -114,29 +139,46 @@ def train_with_early_stopping(
 
     An interrupted loop leaves a bookmark, and goes on from it the next time.
     """
+    if not learner.team.leads:
+        return learner.follow(task.device.where)
     loop = task.bookmarks.next_loop()
+    if (weights := task.bookmarks.load(f"loop-{loop}-finished")) is None:
+        weights = _lead(task, schedule, examples, learner, quality if task.can_validate else None, loop)
+        task.bookmarks.save(f"loop-{loop}-finished", weights)
+    learner.team.told(STOP)
+    return weights
+
+
+def _lead(
+    task: AnyTask,
+    schedule: Schedule,
+    examples: Ints,
+    learner: Learner,
+    quality: Callable[[Weights], float] | None,
+    loop: int,
+) -> Weights:
     name, part = f"loop-{loop}", task.kind + f", stage {loop}" * (loop > 1)
-    if finished := task.bookmarks.load(f"{name}-finished"):
-        return finished
     steps, course = math.ceil(task.effort * schedule.steps_for(len(examples))), _Course()
     checks = {steps * number // schedule.checks for number in range(1, schedule.checks + 1)}
-    batches = _batches(torch.from_numpy(examples).long().to(task.device.where), schedule.batch_size_for(len(examples)))
+    batches = _batches(torch.from_numpy(examples).to(task.device.where), schedule.batch_size_for(len(examples)))
     if bookmark := task.bookmarks.load(name):
-        learner.step(next(batches), 0)  # an optimiser makes its tensors in its first step
+        learner.stepped(next(batches), 0)  # an optimiser makes its tensors in its first step
         course = _Course.resumed(bookmark, learner.memory())
         batches = islice(batches, course.done, None)
+    learner.agree()
     losses, saved_at = [], time.monotonic()
     try:
         for done in track(range(course.done, steps), "Training"):
-            losses.append(learner.step(next(batches), done / steps).item())
+            with uninterrupted():
+                losses.append(learner.stepped(next(batches), done / steps))
+                course.done = done + 1
             if not math.isfinite(losses[-1]):
                 task.bookmarks.clear()
                 raise LacunaError("Training diverged: the loss is not a number. Lower the learning rate.")
-            course.done = done + 1
             if len(losses) * LOSSES_RECORDED >= steps:
                 record(Measure(part, "loss", course.done, sum(losses) / len(losses)))
                 losses.clear()
-            if course.done in checks and quality and task.can_validate:
+            if course.done in checks and quality:
                 record(Measure(part, "validation", course.done, measured := quality(weights := learner.snapshot())))
                 course = _Course(course.done, 0, measured, weights) if measured > course.best_quality else course
                 course.worse += course.best is not weights
@@ -148,9 +190,9 @@ def train_with_early_stopping(
     except KeyboardInterrupt:
         if course.done:
             task.bookmarks.save(name, course.bookmark(learner.memory()))
+        learner.team.told(BREAK_OFF)
         raise
-    task.bookmarks.save(f"{name}-finished", weights := course.best or learner.snapshot())
-    return weights
+    return course.best or learner.snapshot()
 
 
 def memory_of(optimiser: torch.optim.Optimizer) -> Callable[[], dict[str, torch.Tensor]]:
@@ -164,16 +206,20 @@ def memory_of(optimiser: torch.optim.Optimizer) -> Callable[[], dict[str, torch.
 
 
 def descend(optimiser: torch.optim.Optimizer, loss: torch.Tensor, peak_rate: float, done: float) -> torch.Tensor:
+    loss.backward()
+    advance(optimiser, peak_rate, done)
+    return loss
+
+
+def advance(optimiser: torch.optim.Optimizer, peak_rate: float, done: float) -> None:
     """One step, at a rate that rises over the first twentieth of training and then falls to nothing."""
     for group in optimiser.param_groups:
         group["lr"] = group.get("pace", 1) * peak_rate * min(0.1 + 20 * done, 1 - done)
-    loss.backward()
     optimiser.step()
     optimiser.zero_grad()
-    return loss
 
 
 def _batches(examples: torch.Tensor, size: int) -> Iterator[torch.Tensor]:
     while True:
         order = torch.randperm(len(examples))[: len(examples) // size * size].to(examples.device)
-        yield from examples[order].split(size)
+        yield from (examples[rows].long() for rows in order.split(size))

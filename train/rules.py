@@ -21,7 +21,7 @@ from engine.completion.signals.paths import (
 )
 from engine.graph.facts import Facts
 from engine.graph.graph import Graph
-from engine.kernels import across_cores, kernel
+from engine.kernels import across_cores, inner_kernel, kernel
 from engine.progress import track
 from train.task import Cost, Task, Trained
 
@@ -40,9 +40,9 @@ class Config:
 
 
 PRESETS = {
-    "quick": Config(examples=400, candidates=400, starts=600, kept=150),
+    "quick": Config(examples=200, candidates=200, starts=400, kept=80),
     "standard": Config(),
-    "full": Config(examples=6000, candidates=5000, starts=10_000, kept=1500),
+    "full": Config(examples=4000, candidates=3000, starts=6000, kept=1000),
 }
 
 
@@ -118,7 +118,7 @@ def _joining_paths(facts: Facts, examples: Ints, longest: int) -> Ints:
     return found[:size]
 
 
-@kernel
+@inner_kernel
 def _join(facts: Facts, outward: Ints, row: int, inward: Ints, other: int, out_length: int, path: Ints) -> bool:
     """Write the path of two walks that meet, unless they also cross elsewhere."""
     before = inward[other, PARENT]

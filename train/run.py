@@ -1,18 +1,16 @@
 """One training run from start to checkpoint: the parents, the fit, calibration and the test."""
 
 import time
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import UTC, datetime
-from importlib import import_module
-from types import ModuleType
+from pathlib import Path
 from typing import Any
 
 import torch
 
-from engine.alignment.registry import ALIGNERS
 from engine.completion.calibration import Calibration
 from engine.completion.evaluation import PROTOCOL, latency_ms, rank_facts, tested_facts
-from engine.completion.registry import DEFAULT_KIND, PRESETS, kind_called
+from engine.completion.registry import DEFAULT_KIND, kind_called
 from engine.completion.scorer import Scorer, Weights
 from engine.device import choose_device, using
 from engine.errors import LacunaError
@@ -24,19 +22,14 @@ from engine.workspace.loading import load_scorer
 from engine.workspace.workspace import Workspace
 from train.bookmarks import Bookmarks
 from train.calibrate import Effort, calibrate
-from train.task import NotApplicable, Task, has_same_encoder, one_of
+from train.estimates import estimate
+from train.scripts import preset_of, script_of, shares_work
+from train.task import NotApplicable, Task, has_same_encoder
+from train.team import Team
 from train.warmth import WarmStart, warm_start
 
 CALIBRATION = {"quick": Effort(0.25, 0.1), "standard": Effort(1, 0.4), "full": Effort(1, 1)}
 OF_A_PART = 0.5  # a member's share of that effort
-
-
-def script_of(kind: str) -> ModuleType:
-    return import_module(f"train.{kind if kind in ALIGNERS else kind_called(kind).module_name}")
-
-
-def preset_of(kind: str, preset: str) -> Any:
-    return script_of(kind).PRESETS[one_of(PRESETS, preset, "preset")]
 
 
 def train(
@@ -48,30 +41,46 @@ def train(
     device: str = "auto",
     config: Any = None,
     cold: bool = False,
+    team: Team | None = None,
 ) -> Checkpoint:
     """`config` replaces the preset for this model. Its parents keep the preset. `cold` builds on no earlier model."""
     kind_called(kind)
-    return _Run(workspace, name, preset, seed, device, cold).train(kind, config or preset_of(kind, preset))[0]
+    run, config = _Run(workspace, name, preset, seed, device, cold, team or Team()), config or preset_of(kind, preset)
+    estimate([run.whole_graph], kind, preset, config).check(choose_device(device))
+    return run.train(kind, config)[0]
+
+
+def assist(team: Team, device: str) -> None:
+    """What the other processes do meanwhile. They need no workspace, since the leader sends the graph."""
+    if (order := team.told()) is not None:
+        kind, config, graph, examples, seed = order
+        torch.manual_seed(seed)
+        task = Task(graph, choose_device(device), seed, Path(), examples=examples, kind=kind, team=team)
+        with using(task.device):
+            script_of(kind).fit(task, config)
 
 
 class _Run:
-    def __init__(self, workspace: Workspace, name: str, preset: str, seed: int, device: str, cold: bool) -> None:
+    def __init__(
+        self, workspace: Workspace, name: str, preset: str, seed: int, device: str, cold: bool, team: Team
+    ) -> None:
         self._workspace, self._name, self._preset, self._seed = workspace, name, preset, seed
         self._device, self._cache = choose_device(device), workspace.writable("cache")
-        self._is_cold = cold
-        self._whole_graph = workspace.graph(name)
-        self._graph = self._whole_graph.without_test()
+        self._is_cold, self._team = cold, team
+        self.whole_graph = workspace.graph(name)
+        self._graph = self.whole_graph.without_test()
         self._examples = stored_lessons(workspace, name)["question", "answers"].rows()
 
     def train(self, kind: str, config: Any, part: str = "") -> tuple[Checkpoint, Scorer]:
         parents, scorers, waiting = self._parents(kind, config)
-        whole, started = self._whole_graph, time.monotonic()
+        whole, started = self.whole_graph, time.monotonic()
         graph = self._graph.with_fraction(getattr(config, "fraction", 1), self._seed)
         warm, settings = self._warm_start(kind, config), asdict(config)
         sources = whole.fingerprint, whole.revision, [parent.name for parent in parents.values()], self._examples
         encoder = default_encoder(graph.entities) if "encoder" in settings else ""
         bookmarks = Bookmarks.of(self._workspace, self._name, kind, settings, self._seed, sources, encoder, bool(warm))
-        task = Task(graph, self._device, self._seed, self._cache, scorers, self._examples, bookmarks, warm, kind)
+        team = self._team if shares_work(kind) else Team()
+        task = Task(graph, self._device, self._seed, self._cache, scorers, self._examples, bookmarks, warm, kind, team)
         with about(f"{kind}, the last part" if parents else kind + part), using(self._device):
             effort = CALIBRATION[self._preset]
             effort = Effort(OF_A_PART * effort.cases, 0) if part and kind != DEFAULT_KIND else effort
@@ -104,7 +113,7 @@ class _Run:
         allows = getattr(script_of(kind), "can_start_from", None)
         if self._is_cold or not allows or config.fraction < 1:
             return None
-        warm = warm_start(self._workspace, self._name, self._whole_graph, kind, asdict(config))
+        warm = warm_start(self._workspace, self._name, self.whole_graph, kind, asdict(config))
         return warm if warm and allows(warm.weights, self._graph, config) else None
 
     def _parents(self, kind: str, own_config: Any) -> tuple[dict[str, Checkpoint], dict[str, Scorer], list[str]]:
@@ -127,15 +136,13 @@ class _Run:
 
     def _borrowed(self, kind: str) -> Checkpoint:
         checkpoint = self._workspace.checkpoint(self._name, kind)
-        if checkpoint.is_stale(self._whole_graph) or checkpoint.folder.parent != self._workspace.writable(
-            "checkpoints"
-        ):
+        if checkpoint.is_stale(self.whole_graph) or checkpoint.folder.parent != self._workspace.writable("checkpoints"):
             raise LacunaError(f"The {kind} model was not trained on “{self._name}” as it is now. Train it again first.")
         return checkpoint
 
     def _earlier(self, kind: str, config: Any) -> tuple[Checkpoint, Scorer] | None:
         """The same training, already done. So an interrupted run goes on from its last finished parent."""
-        wanted = (kind, self._whole_graph.fingerprint, self._whole_graph.revision, asdict(config), self._seed)
+        wanted = (kind, self.whole_graph.fingerprint, self.whole_graph.revision, asdict(config), self._seed)
         for checkpoint in self._workspace.checkpoints(self._name):
             found = checkpoint.manifest
             is_beside = checkpoint.folder.parent == self._workspace.writable("checkpoints")
@@ -158,7 +165,9 @@ class _Run:
 def _fitted(task: Task, config: Any, effort: Effort) -> tuple[Weights, Scorer, Calibration]:
     """The weights are on disk before anything is measured, so that a run which dies there need not train again."""
     graph, bookmarks, out_of_fold = task.graph, task.bookmarks, None
-    if (weights := bookmarks.load("weights")) is None:
+    weights = bookmarks.load("weights")
+    task.team.told(None if weights else (task.kind, config, replace(graph), task.examples, task.seed))
+    if weights is None:
         torch.manual_seed(task.seed)
         trained = script_of(task.kind).fit(task, config)
         weights, out_of_fold = trained.weights, trained.out_of_fold

@@ -10,8 +10,9 @@ from engine.completion.scorer import Scorer, Weights
 from engine.device import Device
 from engine.errors import LacunaError
 from engine.graph.graph import Graph
-from engine.text.encoder import default_encoder
+from engine.text.encoder import chosen_encoder
 from train.bookmarks import Bookmarks
+from train.team import Team
 from train.warmth import WarmStart
 
 
@@ -28,7 +29,7 @@ def one_of(choices: Collection[str], chosen: str, noun: str) -> str:
 
 def has_same_encoder(earlier: Weights, graph: Graph, config: Any) -> bool:
     """Whether training would now read text as it did for these weights."""
-    return earlier.details["encoder"] == (config.encoder or default_encoder(graph.entities))
+    return earlier.details["encoder"] == (chosen_encoder(config.encoder, graph.entities))
 
 
 class NotApplicable(LacunaError):
@@ -46,6 +47,7 @@ class Task:
     bookmarks: Bookmarks = field(default_factory=Bookmarks)
     warm: WarmStart | None = None  # only for a script that has `can_start_from`
     kind: str = ""
+    team: Team = field(default_factory=Team)  # of several only for a script that has `SHARES_WORK`
 
     @property
     def can_validate(self) -> bool:

@@ -11,7 +11,7 @@ from engine.completion.models.text import SCALE, Text, Tower, Towers, view_table
 from engine.completion.networks import tensors_of
 from engine.completion.scorer import Weights
 from engine.graph.graph import Graph
-from engine.text.encoder import default_encoder, encode_once
+from engine.text.encoder import LARGE, chosen_encoder, encode_once
 from engine.text.words import full_texts, has_text
 from train.loop import FactSchedule, Learner, descend, memory_of, train_with_early_stopping, validation_mrr
 from train.task import Cost, NotApplicable, Task, Trained, has_same_encoder
@@ -28,7 +28,7 @@ class Config(FactSchedule):
     most_steps: int = 2400
     batch_size: int = 1024
     checks: int = 4
-    encoder: str = ""  # a Hugging Face name or a folder; else LACUNA_ENCODER; else chosen by the language
+    encoder: str = ""  # see `chosen_encoder`
     max_tokens: int = 48
     hidden: int = 512
     views: int = 6  # of an entity's neighbours
@@ -37,18 +37,19 @@ class Config(FactSchedule):
 
 
 PRESETS = {
-    "quick": Config(epochs=2, fewest_steps=150, most_steps=600, checks=2, max_tokens=24, hidden=256, views=3),
+    "quick": Config(
+        epochs=1.2, fewest_steps=150, most_steps=500, batch_size=512, checks=1, max_tokens=20, hidden=192, views=3
+    ),
     "standard": Config(),
-    "full": Config(epochs=30, most_steps=20_000, batch_size=4096, checks=8, max_tokens=128, hidden=1024),
+    "full": Config(epochs=18, most_steps=3200, encoder=LARGE, hidden=768),
 }
 
 
 def cost(graph: Graph, config: Config) -> Cost:
     tokens = np.minimum(2 + full_texts(graph.entities).str.len_chars().to_numpy() / 4, config.max_tokens).sum()
-    seconds = (
-        4 + tokens / 25_000 + config.examples_seen(2 * len(graph.train)) * config.hidden * (2 + config.views) / 4e7
-    )
-    return Cost(seconds, 0.5 + len(graph.entities) / 80_000)
+    size, width = (7, 2) if config.encoder else (1, 1)  # any other is taken to be as large as BERT-base
+    learning = config.examples_seen(2 * len(graph.train)) * width * config.hidden * (2 + config.views) / 6e7
+    return Cost(4 + size * tokens / 30_000 + learning, 0.3 + width * (0.2 + len(graph.entities) / 80_000))
 
 
 can_start_from = has_same_encoder
@@ -58,7 +59,7 @@ def fit(task: Task, config: Config) -> Trained:
     graph, device = task.graph, task.device.where
     if not has_text(graph.entities):
         raise NotApplicable("The entities have no names or descriptions to read. Import them with --entities.")
-    encoder = config.encoder or default_encoder(graph.entities)
+    encoder = chosen_encoder(config.encoder, graph.entities)
     stored = encode_once(full_texts(task.graph.entities).to_list(), encoder, config.max_tokens, task.cache)
     texts = torch.from_numpy(stored).float().to(device)
     facts = graph.train_facts

@@ -44,8 +44,9 @@ def train(
 ) -> None:
     """Train a model. `python -m train` has every setting."""
     from train import run
+    from train.scripts import preset_of
 
-    config = run.preset_of(model, preset) if model in KINDS else None
+    config = preset_of(model, preset) if model in KINDS else None
     if also or without:
         if config is None or not hasattr(config, "also"):
             raise LacunaError(f"Only {DEFAULT_KIND} has --also and --without. Leave them out, or --model.")
@@ -58,7 +59,9 @@ def train(
 def evaluate(
     name: Name,
     model: Model = None,
-    whole: Annotated[bool, Option("--whole", help="Rank every test fact, even with a language model.")] = False,
+    whole: Annotated[
+        bool, Option("--whole", help="Rank every test fact, even with a language model or in a large graph.")
+    ] = False,
 ) -> None:
     """Measure a model on the test facts, as JSON."""
     from engine.completion import report

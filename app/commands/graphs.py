@@ -92,7 +92,7 @@ def adopt(name: Name, file: Annotated[Path, Argument(help="A zip file from `lacu
     from engine.graph.readers.files import File
     from engine.workspace.transfer import pick_up
 
-    kinds = pick_up(workspace(), name, File.at(file))
+    kinds = pick_up(workspace(), name, File.at(file), is_trusted=True)
     print(f"Added {', '.join(kinds)}." if kinds else "That model is here already.")
 
 

@@ -92,8 +92,8 @@ def _leaderboard(bench: Bench, models: Models, cases: pl.DataFrame) -> None:
 
 
 def _groups(bench: Bench, models: Models, cases: pl.DataFrame) -> None:
-    grouping = url.get("by") if url.get("by") in comparison.GROUPINGS else "relation"
-    st.radio("By", comparison.GROUPINGS, horizontal=True, label_visibility="collapsed", **url.bound("by", grouping))
+    grouping = url.get("groups") if url.get("groups") in comparison.GROUPINGS else "relation"
+    st.radio("By", comparison.GROUPINGS, horizontal=True, label_visibility="collapsed", **url.bound("groups", grouping))
     table = comparison.by_group(bench.graph, cases, grouping)
     shown = table.head(MOST_GROUPS * cases["model"].n_unique())
     charts.show_chart(charts.group_bars(shown), 110 + 11 * shown.height + 14 * shown["group"].n_unique())

@@ -31,7 +31,9 @@ def show(bench: Bench) -> None:
         view = choose_view(VIEWS, page=None, fact=None, find=None)
         if view != "decisions":
             with st.container(width=320):
-                relation_picker(bench.graph, None, None, "All relations", page=None, fact=None)
+                relation_picker(
+                    resources.stored_graph_in(bench.edition), None, None, "All relations", page=None, fact=None
+                )
     checkpoint = bench.models.get(JUDGE_OF_SUSPECTS) if view == SUSPECT else bench.checkpoint
     if view == "decisions":
         history.show(bench)

@@ -16,7 +16,8 @@ from app.widgets.text import escape, plain, sentence
 from engine.arrays import int_rows
 from engine.completion.suggestions import likely_facts, similar_entities
 from engine.graph.graph import Graph, Triple
-from engine.graph.neighbourhood import LONGEST_PATH, Hidden, edges_of, neighbourhood, paths_between
+from engine.graph.neighbourhood import Hidden, neighbourhood
+from engine.graph.routes import LONGEST_PATH, paths_between
 from engine.wording import counted
 
 DEPTHS = (1, 2, 3)
@@ -180,7 +181,7 @@ def _paths(graph: Graph, start: int, end: int, selected: int, relations: list[in
 
 def _entity_card(graph: Graph, entity: int, is_centre: bool, can_expand: bool) -> None:
     row = graph.entities.table.row(entity, named=True)
-    facts = list(dict.fromkeys(graph.forwards(entity, *edge) for edge in zip(*edges_of(graph, entity), strict=True)))
+    facts = graph.facts.about(entity)
     with st.container(border=True, gap="xsmall"):
         plain(row["name"], "lacuna-lead")
         plain(" · ".join([*row["types"][:3], counted(len(facts), "fact"), row["id"]]), "lacuna-quiet")
@@ -196,7 +197,7 @@ def _entity_card(graph: Graph, entity: int, is_centre: bool, can_expand: bool) -
             if not is_centre:
                 st.button("Centre", on_click=_centre_on, args=(row["id"],))
         url.link("complete", "Ask about it", _first_question(graph, entity), ":material/search_insights:")
-        download_menu("facts", lambda: graph.table(int_rows(facts, 3)), "Download its facts")
+        download_menu("facts", lambda: graph.table(facts), "Download its facts")
 
 
 def _first_question(graph: Graph, entity: int) -> dict[str, str]:

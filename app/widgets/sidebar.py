@@ -1,13 +1,16 @@
 """Choosing the graph and the model."""
 
 import getpass
+import html
 from typing import Any
 
 import streamlit as st
 
 from app import resources, url
 from app.bench import Bench
+from app.gate import signed_in_visitor
 from app.resources import workspace
+from app.sign_in import LONGEST_NAME, SIGN_OUT
 from engine.completion.registry import KINDS
 from engine.errors import LacunaError
 from engine.wording import counted
@@ -28,11 +31,19 @@ def choose_bench(name: str) -> Bench:
 
 
 def reviewer() -> str:
-    return url.get("by")[:60].strip() or getpass.getuser()
+    return signed_in_visitor() or url.get("by")[:LONGEST_NAME].strip() or getpass.getuser()
 
 
 def reviewer_box() -> None:
-    st.text_input("Your name, for the history", **url.bound("by", reviewer()))
+    st.text_input("Your name, for the history", disabled=bool(signed_in_visitor()), **url.bound("by", reviewer()))
+
+
+def account() -> None:
+    if visitor := signed_in_visitor():
+        sign_out = f'<a href="{SIGN_OUT}">Sign out</a>'
+        st.sidebar.html(f'<p class="lacuna-text lacuna-quiet"><bdi>{html.escape(visitor)}</bdi> · {sign_out}</p>')
+    if workspace.read_only:
+        st.sidebar.caption("Read-only: nothing can be changed.")
 
 
 def choose_graph() -> str:

@@ -8,11 +8,14 @@ from typing import Any
 
 import streamlit as st
 
-from engine.errors import LacunaError
+from engine.errors import LacunaError, explained
 from engine.graph.graph import Graph, Triple
 from engine.graph.readers.table import Problem
 from engine.graph.readers.triples import PARTS
 from engine.wording import counted
+
+EXPECTED = LacunaError, OSError, MemoryError
+UNEXPECTED = "Something went wrong in Lacuna. Reload the page to go on. The server's log has the details."
 
 
 def escape(text: str) -> str:
@@ -37,8 +40,14 @@ def errors_shown() -> Iterator[None]:
     """A user's mistake becomes a message in place, and the rest of the page goes on."""
     try:
         yield
-    except LacunaError as error:
-        st.error(escape(str(error)))
+    except EXPECTED as error:
+        st.error(escape(explained(error)))
+
+
+def on_page_error(error: Exception) -> bool:
+    """For what `errors_shown` cannot catch, such as a button's callback. Streamlit logs it, and shows no details."""
+    st.error(escape(explained(error) if isinstance(error, EXPECTED) else UNEXPECTED))
+    return True
 
 
 def problem_list(problems: Sequence[Problem], most: int = 20) -> None:

@@ -24,6 +24,7 @@ class Pairing:
     cache: Path | None = None  # for encoded names; without one, the text encoder is not used
     with_names: bool = True  # and aliases and attributes
     one_to_one: bool = True
+    read_only: bool = False  # nothing is added to the cache
 
     @property
     def graphs(self) -> tuple[Graph, Graph]:
@@ -41,7 +42,9 @@ class Pairing:
     @cached_property
     def names(self) -> Names | None:
         """None if there is nothing of the kind to compare."""
-        return (Names(self.left.entities, self.right.entities, self.cache) or None) if self.with_names else None
+        if not self.with_names:
+            return None
+        return Names(self.left.entities, self.right.entities, self.cache, self.read_only) or None
 
 
 class Aligner(ABC):

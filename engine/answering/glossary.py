@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 import polars as pl
+from scipy import sparse
 
 from engine.answering.walking import Steps, follow
 from engine.answering.wording import FILLERS, MASK, Words, content, stem, words_of
@@ -22,12 +23,13 @@ TWO_STEP_STARTS = 12
 
 class Glossary:
     def __init__(self, graph: Graph) -> None:
-        self._graph, relations, facts = graph, graph.relations, graph.facts
+        self._graph, relations = graph, graph.relations
         spaced = readable_names(relations).str.replace_all(r"(\p{Ll})(\p{Lu})", "$1 $2")
         self._names = words_of(spaced).to_list() * 2
-        edges = pl.DataFrame({"relation": facts.relations, "type": graph.entities.main_types.gather(facts.targets)})
-        usual = dict(edges.group_by("relation").agg(pl.col("type").mode().min()).rows())
-        answer_types = pl.Series([usual.get(relation, "") for relation in range(2 * len(relations))])
+        types, askers = graph.entities.main_types, graph.profile.askers
+        by_type = sparse.csr_array((np.ones(len(types)), types.rank("dense").to_numpy(), np.arange(len(types) + 1)))
+        usual = (askers @ by_type).argmax(axis=1)[inverse(np.arange(2 * len(relations)), len(relations))]
+        answer_types = pl.Series(["", *types.unique().sort()]).gather(usual)
         self._types = words_of(answer_types).to_list()
         aliases = words_of(relations.table["aliases"].list.join(" ")).to_list() * 2
         descriptions = words_of(relations.descriptions).to_list() * 2

@@ -1,7 +1,6 @@
 """Which entities a question may be about."""
 
 import re
-from collections import defaultdict
 from dataclasses import dataclass
 
 import polars as pl
@@ -9,6 +8,7 @@ import polars as pl
 from engine.answering.wording import FILLERS, MASK, Words, words_of
 from engine.errors import LacunaError
 from engine.graph.graph import Graph
+from engine.graph.text_index import TextIndex
 from engine.text.words import readable_names
 from engine.wording import did_you_mean
 
@@ -29,11 +29,8 @@ class Linker:
         self._graph, entities = graph, graph.entities
         rows = entities.table.select(label=pl.concat_list(readable_names(entities), "aliases"))
         labels = rows.with_row_index("entity").with_columns(degree=graph.facts.degrees).explode("label")
-        labels = labels.sort("degree", descending=True, maintain_order=True)
-        self._named: dict[str, list[tuple[int, str]]] = defaultdict(list)
-        keys = words_of(labels["label"]).list.join(" ")
-        for key, entity, label in zip(keys, labels["entity"], labels["label"], strict=True):
-            self._named[key].append((entity, label))
+        self._labels = labels.sort("degree", descending=True, maintain_order=True).select("entity", "label").rechunk()
+        self._by_words = TextIndex(words_of(self._labels["label"]).list.join(" "))
 
     def mentions(self, question: str) -> list[Mention]:
         """What square brackets name, or else every run of words that is a name or an alias. Longest first."""
@@ -45,7 +42,7 @@ class Linker:
         for length in range(min(LONGEST_NAME, len(words)), 0, -1):
             for start in range(len(words) - length + 1):
                 name = words[start : start + length]
-                for entity, label in self._named.get(" ".join(name), [])[:MOST_NAMESAKES]:
+                for entity, label in self._named(name):
                     is_verbatim = label in question
                     stands_out = not label.islower() and label in question[1:]  # "Who directed It?"
                     if stands_out or not FILLERS.issuperset(name):
@@ -59,6 +56,10 @@ class Linker:
         near = dict.fromkeys(f"“{self._graph.entities.name(n)}”" for n in self._graph.entity_finder.search(name, 3))
         return LacunaError(f"No entity is called “{name}”.{did_you_mean(list(near))}")
 
+    def _named(self, words: list[str]) -> list[tuple[int, str]]:
+        """Entities with their labels, the best-connected first."""
+        return [self._labels.row(row) for row in self._by_words.rows(" ".join(words))[:MOST_NAMESAKES]]
+
     def _bracketed(self, text: str, words: list[str]) -> list[int]:
-        entities = self._graph.entity_finder.matches(text) or [e for e, _ in self._named.get(" ".join(words), [])]
+        entities = self._graph.entity_finder.matches(text) or [e for e, _ in self._named(words)]
         return sorted(entities, key=lambda entity: -self._graph.facts.degrees[entity])[:MOST_NAMESAKES]

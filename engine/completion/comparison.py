@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import polars as pl
 
-from engine.completion.evaluation import Ranks, rank_facts
+from engine.completion.evaluation import Ranks, rank_facts, tested_facts
 from engine.completion.models.frequency import Frequency
 from engine.completion.scorer import Weights
 from engine.graph.facts import both_ways, forward_triples
@@ -24,8 +24,9 @@ def shared_cases(graph: Graph, ranks: Mapping[str, Ranks]) -> pl.DataFrame:
     """
     if "frequency" not in ranks:
         baseline = Frequency(Weights(), graph, graph.train_facts, {})
-        ranks = {**ranks, "frequency": rank_facts(baseline, graph.test, graph.facts)}
+        ranks = {**ranks, "frequency": rank_facts(baseline, tested_facts(baseline, graph.test), graph.facts)}
     tables, count = [], len(graph.relations)
+    shapes, degrees = cardinalities(graph), np.bincount(graph.train[:, ::2].ravel(), minlength=len(graph.entities))
     for model, own in ranks.items():
         cases = both_ways(own.triples, count)
         table = pl.DataFrame(forward_triples(cases, count), schema=CASE[:3], orient="row").with_columns(
@@ -34,8 +35,8 @@ def shared_cases(graph: Graph, ranks: Mapping[str, Ranks]) -> pl.DataFrame:
             rank=own.ranks,
             confidence=own.confidences,
             is_right=own.best_is_true,
-            cardinality=cardinalities(graph).gather(cases[:, 1] % count),
-            band=degree_bands(graph.train_facts.degrees[cases[:, 0]]),
+            cardinality=shapes.gather(cases[:, 1] % count),
+            band=degree_bands(degrees[cases[:, 0]]),
         )
         tables.append(table)
     return pl.concat(tables).filter(pl.len().over(CASE) == len(ranks))

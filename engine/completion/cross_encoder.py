@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from engine.arrays import Floats, Ints, slices
-from engine.completion.networks import load_tensors
+from engine.completion.networks import load_tensors, plain_settings
 from engine.completion.ranking import BEST_TIER, LOWER_TIER, Ranking
 from engine.completion.scorer import Scorer, Weights
 from engine.device import choose_device
@@ -137,7 +137,8 @@ class CrossEncoder(Scorer):
     def _load(self, reader: type[Reader], weights: Weights, prefix: str, outputs: int) -> Reader:
         from transformers import AutoConfig, AutoModel
 
-        encoder = AutoModel.from_config(AutoConfig.for_model(**self._details["architecture"]), trust_remote_code=False)
+        config = AutoConfig.for_model(**plain_settings(self._details["architecture"]))
+        encoder = AutoModel.from_config(config, trust_remote_code=False, attn_implementation="eager")
         loaded = reader(placed(encoder, self._device), self._details["special"], outputs)
         load_tensors(loaded, weights.tensors, prefix)
         return loaded.to(self._device.where)

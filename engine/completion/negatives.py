@@ -44,7 +44,9 @@ def corruptions(graph: Graph, triples: Ints, seed: int) -> tuple[Ints, Ints]:
 def _types(graph: Graph) -> Ints:
     """Each entity's main type as a number. For one without, the relation that it uses most stands in."""
     named = graph.entities.main_types
-    usual_role = np.asarray(graph.profile.usage.argmax(axis=1))
+    usage, width = graph.profile.usage, 2 * len(graph.relations)
+    merits = np.append(usage.data.astype(np.int64) * width + (width - 1 - usage.indices), 0)
+    usual_role = (width - 1 - np.maximum.reduceat(merits, usage.indptr[:-1]) % width) * (graph.facts.degrees > 0)
     return np.where((named == "").to_numpy(), usual_role, named.rank("dense").to_numpy() + 2 * len(graph.relations))
 
 

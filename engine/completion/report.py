@@ -18,7 +18,7 @@ MOST_CORRUPTED, MOST_PAIRS = 2000, 700
 def evaluate(predictor: Predictor, whole: bool = False) -> dict[str, Any]:
     """`predictor` must be loaded with `train_only`, and trained on this very graph.
 
-    A slow model is ranked on a sample, unless `whole` is set.
+    A slow model, or a large graph, is ranked on a sample, unless `whole` is set.
     """
     graph = predictor.graph
     if not len(graph.test):

@@ -59,7 +59,7 @@ class Scorer(ABC):
 
     def __init__(self, weights: Weights, graph: Graph, facts: Facts, parents: Mapping[str, "Scorer"]) -> None:
         """`graph` gives names and types. Evidence comes from `facts` alone."""
-        self.graph, self.facts = graph, facts
+        self.weights, self.graph, self.facts = weights, graph, facts
 
     @abstractmethod
     def rank(self, queries: Ints) -> Ranking:

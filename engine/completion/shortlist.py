@@ -11,7 +11,7 @@ from engine.arrays import Floats, Ints, SparseRows, int_rows, sorted_distinct
 from engine.completion.ranking import LEFT_OUT, QueryBatch, Ranking, Top
 from engine.completion.scorer import Scorer, Weights
 from engine.completion.signals.mentions import Mentions
-from engine.completion.signals.signal import DenseSignal, Signal, SparseSignal
+from engine.completion.signals.signal import DenseSignal, SparseSignal
 from engine.completion.signals.traits import Traits
 from engine.graph.facts import CROWD, Facts, reversed_triples
 from engine.graph.graph import Graph
@@ -34,6 +34,7 @@ class Shortlist:
 class Shortlister:
     def __init__(self, weights: Weights, graph: Graph, facts: Facts, members: Mapping[str, Scorer]) -> None:
         self._facts, self._members = facts, members
+        self._breadth = weights.details.get("breadth", 1)
         self.profile = graph.profile_of(facts)
         relations = np.arange(2 * facts.relation_count)
         self._several_answers = self.profile.more_answers(relations, np.ones_like(relations))
@@ -62,7 +63,9 @@ class Shortlister:
         def nominate(name: str) -> Top:
             top = signals[name].top(RANKS_COUNTED, tiers)
             leaders[name] = top.scores
-            rows, places = np.nonzero(_worth_nominating(name, signals[name], top.scores))
+            rows, places = np.nonzero(
+                _worth_nominating(name, top.scores[:, : round(self._breadth * signals[name].nominees)])
+            )
             nominated.append(rows * count + top.entities[rows, places])
             return top
 
@@ -127,6 +130,6 @@ class Shortlister:
         return {f"graph.{name}": values.astype(np.float32) for name, values in features.items()}
 
 
-def _worth_nominating(name: str, signal: Signal, best_scores: Floats) -> np.ndarray:
+def _worth_nominating(name: str, best_scores: Floats) -> np.ndarray:
     """A model's score ranks everything. Any other signal is silent where it is zero."""
-    return best_scores[:, : signal.nominees] > (-np.inf if name.endswith(".score") else 0)
+    return best_scores > (-np.inf if name.endswith(".score") else 0)

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from engine.arrays import Floats, int_rows, principal_plane
+from engine.arrays import Floats, highest, int_rows, principal_plane
 from engine.completion.predictor import ASKED, Predictor
 from engine.graph.facts import inverse
 from engine.graph.graph import Graph, Triple
@@ -39,8 +39,7 @@ def similar_entities(graph: Graph, vectors: Floats | None, entity: int, most: in
     """The nearest entities with their cosines: by a model's unit vectors, or else by the facts that they share."""
     cosines = vectors @ vectors[entity] if vectors is not None else _shared_facts(graph, entity)
     cosines[entity] = 0
-    nearest = np.argpartition(-cosines, min(most, len(cosines) - 1))[:most]
-    return {int(other): float(cosines[other]) for other in nearest[np.argsort(-cosines[nearest])] if cosines[other] > 0}
+    return {int(other): float(cosines[other]) for other in highest(cosines, most) if cosines[other] > 0}
 
 
 def embedding_map(graph: Graph, vectors: Floats, most: int = 2500) -> pl.DataFrame:

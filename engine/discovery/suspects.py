@@ -21,7 +21,8 @@ from engine.kernels import CORES
 from engine.progress import announce
 
 WRONG_SHARE = 0.02  # of the facts, as the probabilities suppose
-FEWEST_FACTS, FEWEST_EXAMPLES, MOST_EXAMPLES = 100, 5000, 60_000
+FEWEST_FACTS, MOST_FACTS = 100, 3_000_000
+FEWEST_EXAMPLES, MOST_EXAMPLES = 5000, 60_000
 KEPT, KEPT_OF_A_RELATION = 2000, 100
 CLEAR_LEAD = 0.1  # of a rival's support, from which it is offered instead
 TREES = {
@@ -32,6 +33,8 @@ TREES = {
 
 def suspect_facts(graph: Graph, rules: Weights) -> pl.DataFrame:
     """Ids, names, the `probability` of being wrong, and the fact that the rules expect `instead`, if any."""
+    if graph.fact_count > MOST_FACTS:
+        raise LacunaError(f"Suspects are sought in graphs of up to {MOST_FACTS:,} facts. Import a part of this one.")
     stored = graph.facts.triples
     if len(stored) < FEWEST_FACTS:
         raise LacunaError(f"With fewer than {FEWEST_FACTS} facts, there is too little to tell what is unusual.")

@@ -68,9 +68,12 @@ class Catalog:
 
     def numbers(self, ids: Sequence[str] | pl.Series) -> Ints:
         """Each id's number, or -1 where there is no such id."""
-        found = pl.Series(ids, dtype=pl.String).replace_strict(
-            self.ids, np.arange(len(self)), default=-1, return_dtype=pl.Int32
-        )
+        ids, own, numbers = pl.Series(ids, dtype=pl.String), self.ids, np.arange(len(self), dtype=np.int32)
+        if ids.equals(own):
+            return numbers
+        if 20 * len(ids) < len(own):  # a table of the few that are wanted is quicker to make
+            own = own[numbers := numbers[own.is_in(ids.implode()).to_numpy()]]
+        found = ids.replace_strict(own, numbers, default=-1, return_dtype=pl.Int32)
         return found.to_numpy(writable=True)
 
     @cached_property

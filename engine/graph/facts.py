@@ -62,14 +62,19 @@ class Facts(NamedTuple):
     @property
     def triples(self) -> Ints:
         """Each fact once, in order."""
-        return int_rows(
-            np.column_stack([self.sources, self.relations, self.targets])[self.relations < self.relation_count], 3
-        )
+        edges = np.flatnonzero(self.relations < self.relation_count)
+        return np.column_stack([part[edges] for part in (self.sources, self.relations, self.targets)])
 
     def edges_of(self, entity: int) -> tuple[Ints, Ints]:
         """The relations and the targets of one entity's edges."""
         edges = slice(self.offsets[entity], self.offsets[entity + 1])
         return self.relations[edges], self.targets[edges]
+
+    def about(self, entity: int) -> Ints:
+        """Each fact that names the entity."""
+        relations, targets = self.edges_of(entity)
+        edges = np.column_stack([np.full_like(targets, entity), relations, targets])
+        return forward_triples(edges[(targets != entity) | (relations < self.relation_count)], self.relation_count)
 
     def edges_of_all(self, entities: Ints) -> tuple[Ints, Ints, Ints]:
         """For each edge of these entities: the position of its source among them, its relation and its target."""
@@ -87,7 +92,9 @@ class Facts(NamedTuple):
 
     def contains(self, triples: Ints) -> Bools:
         keys = self._first_keys(triples) + triples[:, 2]
-        return np.searchsorted(self.keys, keys, "right") > np.searchsorted(self.keys, keys)
+        if not len(self.keys):
+            return np.zeros(len(keys), bool)
+        return self.keys.take(np.searchsorted(self.keys, keys), mode="clip") == keys
 
     def allows_loops(self) -> Bools:
         """For each relation, whether it joins any entity to itself."""

@@ -39,6 +39,7 @@ class Graph:
     test_false: Ints = field(default_factory=no_triples)
     rejected: Ints = field(default_factory=no_triples)  # triples that people have found false; they are not stored
     changes: Ints = field(default_factory=no_triples)  # the facts that people have added or removed
+    _imported: "Graph | None" = field(default=None, init=False)  # of a revised graph
 
     @property
     def splits(self) -> dict[str, Ints]:
@@ -49,7 +50,7 @@ class Graph:
         """The true ones of all splits. One that stands in two splits comes twice."""
         return np.concatenate([self.train, self.valid, self.test])
 
-    @property
+    @cached_property
     def fact_count(self) -> int:
         return len(self.facts.keys) // 2
 
@@ -90,11 +91,12 @@ class Graph:
 
     @cached_property
     def entity_finder(self) -> Finder:
-        return Finder(self.entities, "entity", self.facts.degrees)
+        """That of the graph as imported serves for all its revisions."""
+        return self._imported.entity_finder if self._imported else Finder(self.entities, "entity", self.facts.degrees)
 
     @cached_property
     def relation_finder(self) -> Finder:
-        return Finder(self.relations, "relation", self.profile.users[: len(self.relations)])
+        return Finder(self.relations, "relation", np.bincount(self.train[:, 1], minlength=len(self.relations)))
 
     @cached_property
     def fingerprint(self) -> str:
@@ -145,8 +147,7 @@ class Graph:
         )
         confirmed = self.index(true)
         splits = {
-            name: rows[~(confirmed if name.endswith("false") else removed).contains(rows)]
-            for name, rows in self.splits.items()
+            name: _without(rows, confirmed if name.endswith("false") else removed) for name, rows in self.splits.items()
         }
         test, as_pair = splits["test"], np.array([1, 0, 1])
         is_given_away = self.index(added * as_pair, added[:, ::-1] * as_pair).contains(test * as_pair)
@@ -156,8 +157,10 @@ class Graph:
         }
         changes = np.concatenate([added, removed.triples])
         graph = Graph(self.entities, self.relations, rejected=false, changes=changes, **splits)
-        shared = {name: value for name, value in vars(self).items() if isinstance(value, Finder)}
-        vars(graph).update(shared, fingerprint=self.fingerprint)  # fills cached properties
+        count = self.fact_count + len(added) - len(removed.keys) // 2
+        vars(graph).update(
+            _imported=self._imported or self, fingerprint=self.fingerprint, fact_count=count
+        )  # fills cached properties
         return graph
 
     def with_fraction(self, fraction: float, seed: int) -> "Graph":
@@ -176,3 +179,10 @@ class Graph:
     def without_test(self) -> "Graph":
         """What training may see."""
         return replace(self, test=no_triples(), test_false=no_triples())
+
+
+def _without(triples: Ints, unwanted: Facts) -> Ints:
+    """Only the few whose heads are among those facts are looked up."""
+    rows = np.flatnonzero((unwanted.degrees > 0)[triples[:, 0]])
+    rows = rows[unwanted.contains(triples[rows])]
+    return np.delete(triples, rows, axis=0) if len(rows) else triples

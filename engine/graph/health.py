@@ -77,7 +77,7 @@ def degree_bands(degrees: np.ndarray) -> np.ndarray:
 
 def cardinalities(graph: Graph) -> pl.Series:
     usage = graph.profile.usage
-    tails, heads = (usage.sum(axis=0) / np.maximum(usage.sign().sum(axis=0), 1) >= MANY).reshape(2, -1)
+    tails, heads = (usage.sum(axis=0) / np.maximum(graph.profile.users, 1) >= MANY).reshape(2, -1)
     return pl.Series(["one to one", "one to many", "many to one", "many to many"]).gather(2 * heads + tails)
 
 

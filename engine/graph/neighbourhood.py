@@ -1,21 +1,16 @@
-"""Parts of the graph that are small enough to draw: an entity's surroundings, and paths between two."""
+"""An entity's surroundings, as far as they can be drawn."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import islice, pairwise
 
 import networkx as nx
 import numpy as np
-from scipy import sparse
-from scipy.sparse import csgraph
 
 from engine.arrays import Ints
 from engine.graph.graph import Graph, Triple
 
 AROUND_CENTRE, AROUND_EXPANDED = 24, 12  # neighbours drawn
 MORE_EACH_DEPTH = 16
-LONGEST_PATH = 8
-MOST_WAYPOINTS = 150
 
 
 @dataclass(frozen=True)
@@ -57,7 +52,7 @@ def neighbourhood(
         new = ~np.isin(targets, list(drawn))
         order = np.lexsort((-degrees[targets[new]], along[new]))
         turns = np.arange(len(order)) - np.searchsorted(along[new], along[new])
-        added = list(dict.fromkeys(targets[new][order[np.argsort(turns, kind="stable")]].tolist()))[:most]
+        added = list(dict.fromkeys(targets[new][order[np.argsort(turns, kind="stable")[: 100 * most]]].tolist()))[:most]
         drawn.add_nodes_from(added)
         joined = np.isin(targets, list(drawn))
         for edge in zip(along[joined], targets[joined], strict=True):
@@ -79,32 +74,3 @@ def neighbourhood(
         missing, counts = np.unique(along[~np.isin(targets, list(drawn))], return_counts=True)
         hidden += [Hidden(entity, int(relation), int(count)) for relation, count in zip(missing, counts, strict=True)]
     return Neighbourhood(drawn, sorted(hidden, key=lambda group: -group.count))
-
-
-def paths_between(
-    graph: Graph, start: int, end: int, relations: Sequence[int] = (), most: int = 5
-) -> list[list[Triple]]:
-    """The shortest paths, following facts in either direction, and then those one step longer."""
-    facts = graph.facts
-    usable = np.isin(facts.relations % len(graph.relations), relations) if relations else slice(None)
-    sources, targets = facts.sources[usable], facts.targets[usable]
-    links = sparse.csr_array((np.ones(len(sources)), (sources, targets)), (facts.entity_count,) * 2)
-    distances, before = csgraph.dijkstra(
-        links, indices=[start, end], unweighted=True, limit=LONGEST_PATH, return_predecessors=True
-    )
-    if start == end or np.isinf(distances[0, end]):
-        return []
-    detours = distances.sum(axis=0) - distances[0, end]
-    near = np.flatnonzero(detours <= 1)
-    waypoints = [end, *near[np.lexsort((facts.degrees[near], detours[near]))][:MOST_WAYPOINTS]]
-    while waypoints[0] != start:  # one shortest path is always among them
-        waypoints.insert(0, before[0, waypoints[0]])
-    nodes = np.unique(waypoints)
-    corridor = nx.relabel_nodes(nx.from_scipy_sparse_array(links[nodes][:, nodes]), dict(enumerate(nodes.tolist())))
-
-    def fact(source: int, target: int) -> Triple:
-        along, reached = edges_of(graph, source, relations)
-        return graph.forwards(source, along[reached == target][0], target)
-
-    routes = islice(nx.shortest_simple_paths(corridor, start, end), most)
-    return [[fact(*step) for step in pairwise(route)] for route in routes if len(route) <= distances[0, end] + 2]

@@ -6,12 +6,13 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from engine.arrays import Floats, Ints, int_rows, ranges, slices
+from engine.arrays import Floats, Ints, highest, int_rows, ranges, slices
 from engine.graph.catalog import Catalog
 from engine.graph.facts import Facts
 from engine.graph.split import mirror_pairs
 
 LEAST_FIT, MOST_GAPS = 0.03, 1_000_000
+MOST_LISTED = 2500  # of the best-connected entities
 MISSING_SHARE = 0.1  # of the true facts, as `pull` supposes
 
 
@@ -22,7 +23,7 @@ class Profile:
         self.facts = facts
         self.allows_loops = facts.allows_loops()
         self.usage = facts.relation_usage()
-        has = self.usage.sign()
+        has = sparse.csr_array((np.ones_like(self.usage.data), self.usage.indices, self.usage.indptr), self.usage.shape)
         self.traits = sparse.hstack([has, _type_matrix(entities)], format="csr")
         self.users: Floats = has.sum(axis=0)  # for each relation, how many entities have it
         self._base_rates = (self.users + 0.5) / (facts.entity_count + 1)
@@ -62,8 +63,10 @@ class Profile:
 
     def pull(self, queries: Ints) -> Floats:
         """Roughly, how many answers each query lacks, if facts go missing at random."""
-        known, fit = self.facts.answer_counts(queries), self.fit(queries)
-        odds = np.where(known, (known + 1) * self.more_answers(queries[:, 1], known), fit / (1 + MISSING_SHARE - fit))
+        return self._pull(queries[:, 1], self.facts.answer_counts(queries), self.fit(queries))
+
+    def _pull(self, relations: Ints, known: Ints, fit: Floats) -> Floats:
+        odds = np.where(known, (known + 1) * self.more_answers(relations, known), fit / (1 + MISSING_SHARE - fit))
         return MISSING_SHARE * odds
 
     def gaps(self, relation: int | None = None) -> tuple[Ints, Floats]:
@@ -73,13 +76,14 @@ class Profile:
         shares = (sparse.diags_array(1 / (self._trait_sizes + 1)) @ self._together[:, relations]).tocsr()
         usage, found = self.usage[:, relations], []
         for part in slices(self.facts.entity_count, 1 + 2_000_000 // len(relations)):
-            traits = self.traits[part]
-            is_apt = (traits @ shares).toarray() > LEAST_FIT * traits.sum(axis=1)[:, None]
-            entities, columns = np.nonzero(is_apt | (usage[part].toarray() > 0))
-            queries = int_rows(np.column_stack([entities + part.start, relations[columns]]), 2)
-            found.append((queries, self.pull(queries)))
+            traits, known = self.traits[part], usage[part].toarray().astype(np.int32)
+            seen, sizes = (traits @ shares).toarray(), traits.sum(axis=1)[:, None]
+            cells = entities, columns = np.nonzero((seen > LEAST_FIT * sizes) | (known > 0))
+            smoothing = (traits @ (1 / (self._trait_sizes + 1)))[entities] * self._base_rates[relations[columns]]
+            pulls = self._pull(relations[columns], known[cells], (seen[cells] + smoothing) / sizes[entities, 0])
+            found.append((int_rows(np.column_stack([entities + part.start, relations[columns]]), 2), pulls))
         queries, pulls = (np.concatenate(parts) for parts in zip(*found, strict=True))
-        order = np.argsort(-pulls, kind="stable")[:MOST_GAPS]
+        order = highest(pulls, MOST_GAPS)
         return queries[order], pulls[order]
 
     def mirrored(self, triples: Ints) -> Floats:
@@ -96,10 +100,11 @@ class Profile:
 
     def more_answers(self, relations: Ints, counts: Ints) -> Floats:
         """Of the relation's users that have at least `counts` answers, the share that have more."""
+        keys, before = self._answer_counts
         first = relations.astype(np.int64) * self.facts.entity_count
-        at_least, above, end = np.searchsorted(
-            self._answer_counts, [first + counts - 1, first + counts, first + self.facts.entity_count]
-        )
+        at_least, above, end = before[
+            np.searchsorted(keys, [first + counts - 1, first + counts, first + self.facts.entity_count])
+        ]
         return (end - above + 0.5) / (end - at_least + 1)
 
     def _trait_counts(self, queries: Ints) -> tuple[Ints, Floats, Floats]:
@@ -111,14 +116,18 @@ class Profile:
         return rows, self._trait_sizes[traits], together
 
     @cached_property
-    def _answer_counts(self) -> Ints:
-        """Every query that has answers, as one number that sorts by relation and then by their count."""
-        usage = self.usage
-        return np.sort(usage.indices.astype(np.int64) * self.facts.entity_count + usage.data.astype(np.int64) - 1)
+    def _answer_counts(self) -> tuple[Ints, Ints]:
+        """Each relation with each count of answers, as one rising number; and how many queries come before each."""
+        keys, queries, askers = [], [np.zeros(1, int)], self.askers
+        for relation, counts in enumerate(np.split(askers.data.astype(np.int32), askers.indptr[1:-1])):
+            found = np.flatnonzero(tally := np.bincount(counts))
+            keys.append(relation * self.facts.entity_count + found - 1)
+            queries.append(tally[found])
+        return np.concatenate(keys), np.cumsum(np.concatenate(queries))
 
     @cached_property
     def best_connected(self) -> Ints:
-        return np.argsort(-self.facts.degrees, kind="stable")
+        return highest(self.facts.degrees, MOST_LISTED)
 
     def likely_gaps(self, count: int) -> Ints:
         """Queries worth asking, one a relation: well-connected entities that lack what their peers have."""

@@ -1,6 +1,5 @@
 """From what a person typed to the entity, or relation, that they mean."""
 
-from collections import defaultdict
 from functools import cached_property
 from typing import Any
 
@@ -11,9 +10,11 @@ from rapidfuzz import distance, process
 
 from engine.errors import LacunaError
 from engine.graph.catalog import Catalog
+from engine.graph.text_index import Sketches, TextIndex
 from engine.wording import did_you_mean
 
 ID, NAME, ALIAS = range(3)
+MOST_GRADED, MOST_COMPARED = 5000, 20_000  # labels; those of the best-connected rows go first
 
 
 def folded(text: pl.Series) -> pl.Series:
@@ -26,16 +27,21 @@ class Finder:
     def __init__(self, catalog: Catalog, noun: str, weights: NDArray[Any]) -> None:
         """`noun` names a row in messages. Among equal matches, rows of greater weight come first."""
         self._catalog, self._noun = catalog, noun
-        rows = catalog.table.with_row_index("number").with_columns(weight=weights)
+        rows = catalog.table.select("id", "name", "aliases").with_row_index("number").with_columns(weight=weights)
         labels = pl.concat(
-            part.select("number", "weight", label=column, source=pl.lit(source))
+            part.select("number", "weight", label=column, source=pl.lit(source, pl.UInt8))
             for part, column, source in (
                 (rows, "id", ID),
                 (rows, "name", NAME),
                 (rows.explode("aliases"), "aliases", ALIAS),
             )
         ).drop_nulls()
-        self._labels = labels.with_columns(key=folded(labels["label"]))
+        labels = labels.with_columns(key=folded(labels["label"])).rechunk()
+        self._labels = labels[np.argsort(-labels["weight"].to_numpy(), kind="stable")]
+
+    def prepare(self) -> None:
+        """Make now the indexes that the first searches would have to wait for."""
+        _ = self._sketches, self._by_label, self._by_key
 
     def search(self, text: str, limit: int = 8) -> list[int]:
         """Best first: whole matches, beginnings, other parts, and then near misses."""
@@ -51,7 +57,10 @@ class Finder:
             .when(column.str.contains(" " + key, literal=True)).then(5)
             .otherwise(6)
         )  # fmt: skip
-        found = self._labels.filter(column.str.contains(key, literal=True)).with_columns(grade=grade)
+        found = self._labels.filter(column.str.starts_with(key))
+        if found["number"].head(MOST_GRADED).n_unique() < limit:
+            found = self._labels.filter(column.str.contains(key, literal=True))
+        found = pl.concat([found.filter(column == key), found.head(MOST_GRADED)]).with_columns(grade=grade)
         if found["number"].n_unique() < limit:
             found = pl.concat([found, self._near_misses(key)], how="vertical_relaxed")
         ordered = found.sort("grade", "weight", "number", descending=[False, True, False])
@@ -59,9 +68,11 @@ class Finder:
 
     def matches(self, text: str) -> list[int]:
         """The rows that `text` names outright. An id beats a name, which beats a looser spelling or an alias."""
-        if exact := self._by_label.get((ID, text)) or self._by_label.get((NAME, text)):
-            return exact
-        whole = self._labels.filter(pl.col("key") == folded(pl.Series([text]))[0])
+        numbers, sources, rows = self._labels["number"], self._labels["source"], self._by_label.rows(text)
+        for source in (ID, NAME):
+            if exact := sorted(numbers[row] for row in rows if sources[row] == source):
+                return exact
+        whole = self._labels[self._by_key.rows(folded(pl.Series([text]))[0])]
         own = whole.filter(pl.col("source") != ALIAS)
         return (own if own.height else whole)["number"].unique().sort().to_list()
 
@@ -78,21 +89,27 @@ class Finder:
         raise LacunaError(f"No {self._noun} is called “{text}”.{did_you_mean(list(near))}")
 
     @cached_property
-    def _by_label(self) -> dict[tuple[int, str], list[int]]:
-        rows = defaultdict(list)
-        for source, label, number in self._labels.select("source", "label", "number").iter_rows():
-            rows[source, label].append(number)
-        return rows
+    def _by_label(self) -> TextIndex:
+        return TextIndex(self._labels["label"])
+
+    @cached_property
+    def _by_key(self) -> TextIndex:
+        return TextIndex(self._labels["key"])
+
+    @cached_property
+    def _sketches(self) -> Sketches:
+        return Sketches(self._labels["key"])
 
     def _near_misses(self, key: str) -> pl.DataFrame:
         """Labels within a typo or two of `key`, whole or as far as it has been typed."""
         is_dense_script = len(key) > 1 and max(key) >= "\u3000"  # where whole names have two or three characters
-        typos, keys = min(max(len(key) // 4, int(is_dense_script)), 3), self._labels["key"]
+        typos = min(max(len(key) // 4, int(is_dense_script)), 3)
+        keys = (labels := self._labels[self._sketches.nearest(key, typos, MOST_COMPARED)])["key"]
         whole, begun = (
             process.cdist([key], choices.to_list(), scorer=distance.OSA.distance, score_cutoff=typos)[0]
             for choices in (keys, keys.str.head(len(key)))
         )
-        graded = self._labels.with_columns(grade=7 + np.minimum(2 * whole, 2 * begun + 1))
+        graded = labels.with_columns(grade=7 + np.minimum(2 * whole, 2 * begun + 1))
         return graded.filter(np.minimum(whole, begun) <= typos)
 
     def _told_apart(self, number: int) -> str:

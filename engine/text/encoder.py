@@ -19,7 +19,10 @@ if TYPE_CHECKING:
     from engine.device import Device
 
 ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
+LARGE_ENGLISH = "sentence-transformers/all-mpnet-base-v2"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+LARGE = "large"
+CACHE_VERSION = 1
 MODEL_FILES = ["config.json", "model.safetensors", "tokenizer*.json", "vocab.*", "merges.txt"]
 
 
@@ -29,6 +32,18 @@ class EncoderUnavailable(LacunaError):
 
 def default_encoder(*catalogs: Catalog) -> str:
     return os.environ.get("LACUNA_ENCODER") or (ENGLISH if all(map(is_english, catalogs)) else MULTILINGUAL)
+
+
+def own_encoders() -> tuple[str, ...]:
+    """Those that Lacuna chooses by itself, or that whoever runs it has named."""
+    return ENGLISH, LARGE_ENGLISH, MULTILINGUAL, os.environ.get("LACUNA_ENCODER") or ENGLISH
+
+
+def chosen_encoder(setting: str, catalog: Catalog) -> str:
+    """The setting is a Hugging Face name, a folder, empty for the default, or `large` for a larger one of English."""
+    if setting not in ("", LARGE):
+        return setting
+    return LARGE_ENGLISH if (name := default_encoder(catalog)) == ENGLISH and setting else name
 
 
 def encoder_folder(name: str) -> Path:
@@ -60,7 +75,7 @@ def load_encoder(name: str) -> tuple[Any, Any]:
     try:
         tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
         return tokenizer, AutoModel.from_pretrained(
-            folder, trust_remote_code=False, use_safetensors=True, dtype="float32"
+            folder, trust_remote_code=False, use_safetensors=True, dtype="float32", attn_implementation="eager"
         )
     except (OSError, ValueError) as error:
         raise EncoderUnavailable(f"{name} is not a whole encoder with safetensors weights. Choose another.") from error
@@ -80,13 +95,15 @@ def _frozen_encoder(name: str, device: "Device") -> tuple[Any, Any]:
     return tokenizer, placed(model, device).to(torch.bfloat16 if device.bfloat16 else torch.float32)
 
 
-def encode_once(texts: Sequence[str], name: str, max_tokens: int, cache: Path) -> Floats:
+def encode_once(texts: Sequence[str], name: str, max_tokens: int, cache: Path, read_only: bool = False) -> Floats:
     """`encode` in half precision, kept in `cache` for the next time."""
-    path = cache / f"texts-{digest_of([name, max_tokens, texts])}.npy"
-    if not path.exists():
-        vectors = encode(texts, name, max_tokens).astype(np.float16)
+    path = cache / f"texts-{CACHE_VERSION}-{digest_of([name, max_tokens, texts])}.npy"
+    if path.exists():
+        return np.load(path)
+    vectors = encode(texts, name, max_tokens).astype(np.float16)
+    if not read_only:
         write_file(path, lambda file: np.save(file, vectors))
-    return np.load(path)
+    return vectors
 
 
 def encode(texts: Sequence[str], name: str, max_tokens: int) -> Floats:

@@ -101,7 +101,8 @@ def aligner_checkpoints(workspace: Workspace, names: tuple[str, str], pairing: P
 def open_pairing(
     workspace: Workspace, left: str, right: str, with_names: bool = True, one_to_one: bool = True
 ) -> Pairing:
-    return Pairing(workspace.graph(left), workspace.graph(right), workspace.home / "cache", with_names, one_to_one)
+    graphs = workspace.graph(left), workspace.graph(right)
+    return Pairing(*graphs, workspace.home / "cache", with_names, one_to_one, workspace.read_only)
 
 
 def untrained(kind: str, pairing: Pairing) -> Aligner:

@@ -59,7 +59,7 @@ class Checkpoint:
                 raise LacunaError(
                     f"{folder} is a “{manifest.kind}” model, which this Lacuna lacks. Upgrade to open it."
                 )
-            if any(Path(name).name != name or name in ("..", folder.name) for name in manifest.parents.values()):
+            if any(Path(name).name != name or name in ("", "..", folder.name) for name in manifest.parents.values()):
                 raise ValueError("its parents are not beside it")
         return cls(folder, manifest)
 
@@ -110,7 +110,11 @@ class Checkpoint:
 
     def weights(self) -> Weights:
         with reading(self.folder):
-            return Weights(load_file(self.folder / "weights.safetensors"), self._json("model"))
+            return Weights(load_file(self.folder / "weights.safetensors"), self.details())
+
+    def details(self) -> dict[str, Any]:
+        with reading(self.folder):
+            return self._json("model")
 
     def test_ranks(self) -> Ranks:
         with reading(self.folder):
@@ -123,7 +127,7 @@ class Checkpoint:
     def vocabulary(self, graph: Graph) -> Vocabulary:
         with reading(self.folder):
             ids = self._json("vocabulary")
-            return Vocabulary(graph, Catalog.of(pl.Series(ids["entities"])), Catalog.of(pl.Series(ids["relations"])))
+            return Vocabulary(graph, *(Catalog(pl.DataFrame({"id": ids[part]})) for part in ("entities", "relations")))
 
     def _json(self, name: str) -> Any:
         return json.loads((self.folder / f"{name}.json").read_bytes())

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 import shutil
 import time
 import uuid
@@ -20,7 +21,7 @@ ABANDONED_SECONDS = 24 * 3600
 def write_file(path: Path, write: Callable[[IO[bytes]], object]) -> None:
     aside = _aside(path)
     try:
-        with aside.open("wb") as file:
+        with _writing(path), aside.open("wb") as file:
             write(file)
         aside.replace(path)
     finally:
@@ -34,10 +35,21 @@ def write_json(path: Path, content: Mapping[str, Any]) -> None:
 @contextmanager
 def new_folder(path: Path) -> Iterator[Path]:
     """A hidden folder to fill, which becomes `path` once all of it is on disk."""
-    with workbench(path.parent) as aside:
+    with workbench(path.parent) as aside, _writing(path):
         yield aside
         sync(aside)
         aside.rename(path)
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    """polars and safetensors report a full disk as errors of their own, with the system's number in the text."""
+    try:
+        yield
+    except Exception as error:
+        if number := re.search(r"\(os error (\d+)\)", str(error)):
+            raise OSError(int(number[1]), os.strerror(int(number[1])), str(path)) from error
+        raise
 
 
 @contextmanager

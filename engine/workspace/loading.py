@@ -1,18 +1,24 @@
 """From a checkpoint and a graph to something that answers."""
 
+from weakref import WeakValueDictionary
+
 from engine.completion.predictor import Predictor
 from engine.completion.registry import kind_called
-from engine.completion.scorer import Scorer
+from engine.completion.scorer import Scorer, Weights
 from engine.completion.translated import Translated
 from engine.graph.facts import Facts
 from engine.graph.graph import Graph
 from engine.workspace.checkpoints import Checkpoint
 from engine.workspace.files import reading
 
+GROWTH, BYTES_A_FACT = 4, 80  # stored weights are widened and vectors derived from them; the facts are indexed
+
+_scorers = WeakValueDictionary[object, Scorer]()
+_weights = WeakValueDictionary[object, Weights]()
+
 
 def load_predictor(checkpoint: Checkpoint, graph: Graph, train_only: bool = False) -> Predictor:
     """With `train_only`, the model behaves as if the held-out facts did not exist."""
-
     manifest = checkpoint.manifest
 
     def evidence_in(graph: Graph) -> Facts:
@@ -27,8 +33,16 @@ def load_predictor(checkpoint: Checkpoint, graph: Graph, train_only: bool = Fals
 
 
 def load_scorer(checkpoint: Checkpoint, graph: Graph, facts: Facts) -> Scorer:
-    """`graph` must be numbered as the checkpoint is."""
-    parents = {kind: load_scorer(parent, graph, facts) for kind, parent in checkpoint.parents().items()}
-    scorer = kind_called(checkpoint.manifest.kind).scorer
-    with reading(checkpoint.folder):
-        return scorer(checkpoint.weights(), graph, facts, parents)
+    """`graph` must be numbered as the checkpoint is. What is in memory already is not loaded again."""
+    identity = checkpoint.folder, checkpoint.manifest.created
+    if (scorer := _scorers.get(key := (identity, id(facts)))) is None:  # a scorer keeps its facts, and so their id
+        parents = {kind: load_scorer(parent, graph, facts) for kind, parent in checkpoint.parents().items()}
+        weights = _weights[identity] = _weights.get(identity) or checkpoint.weights()
+        with reading(checkpoint.folder):
+            scorer = _scorers[key] = kind_called(checkpoint.manifest.kind).scorer(weights, graph, facts, parents)
+    return scorer
+
+
+def memory_for(checkpoint: Checkpoint, graph: Graph) -> float:
+    """In bytes, generously: as if it shared nothing with any other model."""
+    return GROWTH * checkpoint.size + BYTES_A_FACT * len(graph.train)

@@ -11,13 +11,15 @@ from engine.arrays import Floats
 from engine.errors import LacunaError
 from engine.graph.graph import Graph
 from engine.graph.readers.files import File, members_of
+from engine.text.encoder import ENGLISH, own_encoders
 from engine.workspace.aligners import AlignerCheckpoint, open_pairing
 from engine.workspace.checkpoints import Checkpoint
-from engine.workspace.files import MANIFEST, format_of, sync, workbench
+from engine.workspace.files import MANIFEST, format_of, reading, sync, workbench
 from engine.workspace.housekeeping import relabel
 from engine.workspace.loading import load_predictor
 from engine.workspace.workspace import ALIGNER_FORMAT, GRAPH_NAME, Workspace
 
+PLAIN_ARCHITECTURES: tuple[str, ...] = ("bert", "roberta", "xlm-roberta", "distilbert", "mpnet", "electra", "albert")
 LEAST_OVERLAP = 0.5  # the share of a model's entities that a graph must have for the model to be one of that graph
 
 
@@ -39,12 +41,17 @@ def embedding_table(graph: Graph, vectors: Floats | None) -> pl.DataFrame:
     return graph.entities.table.select("id", "name").hstack(columns).filter(np.abs(vectors).max(axis=1) > 0)
 
 
-def pick_up(workspace: Workspace, name: str, file: File) -> list[str]:
-    """Take in a zip file of checkpoints for the graph, once each has been loaded. Returns the kinds that were new."""
+def pick_up(workspace: Workspace, name: str, file: File, is_trusted: bool = False) -> list[str]:
+    """Take in a zip file of checkpoints for the graph, once each has been loaded. Returns the kinds that were new.
+
+    Only a trusted file may name an encoder of its own, which this machine would then read or download.
+    """
     root, graph = workspace.writable("checkpoints"), workspace.graph(name)
     with workbench(root) as aside:
         folders = _unpacked(file, aside)
         try:
+            for folder in () if is_trusted else folders:
+                _check_encoder(folder)
             kinds = {folder: _tried(workspace, name, graph, folder) for folder in folders}
         except LacunaError as error:
             raise LacunaError(str(error).replace(f"{aside}/", f"{file.name}: ")) from error
@@ -72,6 +79,22 @@ def _unpacked(file: File, aside: Path) -> list[Path]:
         folder.mkdir(exist_ok=True)
         (folder / member.location.name).write_bytes(member.read())
     return sorted(set(folders.values()))
+
+
+def _check_encoder(folder: Path) -> None:
+    if format_of(folder) != ALIGNER_FORMAT:
+        checkpoint = Checkpoint.open(folder)
+        with reading(folder):
+            details = checkpoint.details()
+            if "architecture" in details:  # it holds its whole network, so its encoder's name is never used
+                wanted, known = details["architecture"].get("model_type", "bert"), PLAIN_ARCHITECTURES
+            else:
+                wanted, known = details.get("encoder", ENGLISH), own_encoders()
+            if wanted not in known:
+                raise LacunaError(
+                    f"{folder} needs the encoder “{wanted}”, which an upload may not choose. "
+                    "Add it on the server, with `lacuna adopt`."
+                )
 
 
 def _tried(workspace: Workspace, name: str, graph: Graph, folder: Path) -> tuple[str, int]:

@@ -83,8 +83,8 @@ def test_evaluate_agrees_with_scoring_the_output_of_predict(run, trained, tmp_pa
         ("predict people ashby lies_in ? --out absent/a.tsv", "folder that exists"),
         ("predict people ashby lies_in ? --top 0", "--top"),
         ("evaluate", "Missing argument"),
-        ("serve --host 0.0.0.0", "no sign-in"),
-        ("--host 0.0.0.0 serve", "no sign-in"),
+        ("serve --host 0.0.0.0", "needs sign-in"),
+        ("--host 0.0.0.0 serve", "needs sign-in"),
     ],
 )
 def test_a_mistake_exits_with_2_and_one_line(run, trained, line, cause):

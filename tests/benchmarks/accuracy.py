@@ -66,12 +66,13 @@ def _ranking(graph, scratch):
         rank=pl.col("true").is_null().cum_sum().over("given", "relation", "asked") + 1
     )
     ranks = answers.join(test, on=PARTS)["rank"].to_numpy()  # an answer that is not listed is a miss
-    unknown = answers.join(graph.table(graph.valid).select(PARTS), on=PARTS, how="anti")
-    near_80 = unknown.filter(pl.col("probability").cast(float).is_between(0.7, 0.9))
+    near_80 = answers.filter(pl.col("probability").cast(float).is_between(0.7, 0.9))
+    unknown = near_80.join(graph.table(graph.valid).select(PARTS), on=PARTS, how="anti")
     return {
         "mrr": (1 / ranks).sum() / (2 * test.height),
         **{f"hits@{k}": (ranks <= k).sum() / (2 * test.height) for k in (1, 10)},
         "right_near_80%": near_80["true"].fill_null(False).mean() or 0,
+        "of_those_not_in_validation": unknown["true"].fill_null(False).mean() or 0,
         "predict_ms_a_query": 1000 * seconds / queries.height,
     }
 

@@ -69,9 +69,9 @@ def write_generated(folder, count):
 
 
 def write_two_views(folder, count):
-    """Two folders with 80% of one graph's facts each, under other ids. Half of the right one's names have lost a letter.
+    """Two folders with 80% of one graph's facts each, under other ids. Returns the true pairs.
 
-    Returns the true pairs.
+    Half of the right one's names have lost a letter.
     """
     (facts, kinds), rng = generated(count), np.random.default_rng(1)
     names, renamed = names_for(len(kinds)), pl.Series(rng.permutation(len(kinds)) + len(kinds))

@@ -70,7 +70,7 @@ def our_curve(graph):
 
         return quality
 
-    config = replace(ours.PRESETS["quick"], epochs=6, fewest_steps=400, checks=30, patience=30)
+    config = replace(ours.PRESETS["quick"], epochs=4, fewest_steps=1200, checks=60, patience=60)
     with patch.object(ours, "validation_mrr", timed):
         ours.fit(Task(graph, choose_device("cpu"), 0, None), config)
     return curve

@@ -58,7 +58,7 @@ def in_the_engine(scratch):
             started = time.perf_counter()
             action(*fact[:4])
             times.append(1000 * (time.perf_counter() - started))
-        figures |= _spread(label, times[1:])
+        figures |= spread(label, times[1:])
     return figures
 
 
@@ -85,9 +85,9 @@ def in_the_browser(scratch):
                 match.click()
                 times.append(page.evaluate("window.waited"))
                 page.wait_for_selector("[data-test-script-state=notRunning]")
-            figures |= _spread(label, times)
+            figures |= spread(label, times)
     return figures
 
 
-def _spread(label, milliseconds):
+def spread(label, milliseconds):
     return {f"{label}_ms": float(np.median(milliseconds)), f"{label}_p95_ms": float(np.percentile(milliseconds, 95))}

@@ -16,11 +16,15 @@ CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", 
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 
 
-@contextmanager
-def serving(home, log, *options, environment=None):
-    """The app's address, once it listens. It runs outside the checkout, as an installed one would."""
+def free_port():
     with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+        return free.getsockname()[1]
+
+
+@contextmanager
+def serving(home, log, *options, environment=None, port=None):
+    """The app's address, once it listens. It runs outside the checkout, as an installed one would."""
+    port = port or free_port()
     environment = os.environ | {"LACUNA_HOME": str(home), "STREAMLIT_SERVER_HEADLESS": "true"} | (environment or {})
     command = [Path(sys.executable).with_name("lacuna"), "serve", "--port", str(port), *options]
     with log.open("w") as output:

@@ -2,6 +2,8 @@ import http.client
 
 import pytest
 from playwright.sync_api import expect
+from websockets.exceptions import InvalidStatus
+from websockets.sync.client import connect
 
 from tests import planted
 from tests.browser.conftest import TRAINING_MS
@@ -42,3 +44,8 @@ def test_only_local_host_names_are_served(app, host, status):
     connection = http.client.HTTPConnection(app.removeprefix("http://"))
     connection.request("GET", "/", headers={"Host": host})
     assert connection.getresponse().status == status
+
+
+def test_another_site_cannot_open_a_session(app):
+    with pytest.raises(InvalidStatus, match="403"):
+        connect(app.replace("http", "ws") + "/_stcore/stream", origin="http://localhost:1", proxy=None)

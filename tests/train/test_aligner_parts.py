@@ -15,7 +15,7 @@ from train import iptranse, naea, transedge
 from train.bootstrapping import best_matching, edited, similar_pairs
 from train.joint import AlignTask, Joint, NearMisses, energies, limit_loss, unit
 from train.products import products
-from train.run import preset_of, script_of
+from train.scripts import preset_of, script_of
 
 
 @pytest.fixture(scope="module")

@@ -7,8 +7,7 @@ from scipy.special import expit
 
 from engine.arrays import int_rows
 from engine.completion.calibration import Logistic
-from engine.completion.models.blend import TreeReranker
-from engine.completion.models.complex import as_complex
+from engine.completion.models.blend import TreeReranker, feature_matrix
 from engine.completion.negatives import corruptions
 from engine.completion.report import evaluate
 from engine.completion.signals.traits import Traits
@@ -18,7 +17,7 @@ from train import blend, calibrate
 from train.calibrate import fit_logistic
 from train.complex import n3
 from train.products import softmax_loss
-from train.reranker import Boosting, Examples, SoftmaxLoss, fit_reranker
+from train.reranker import Boosting, Examples, SoftmaxLoss, binned, fit_reranker
 from train.run import train
 
 
@@ -47,16 +46,18 @@ def test_the_rerankers_gradient_is_that_of_its_loss():
     examples = noise(3, 4)
     examples.right[1] = True
     loss, zero = SoftmaxLoss(examples, {"rules": 1.0}), np.zeros(12)
-    slopes = [(loss.value(step) - loss.value(-step)) / 2e-5 * examples.right.sum() for step in np.eye(12) * 1e-5]
+    slopes = [(loss.value(step) - loss.value(-step)) / 2e-2 * examples.right.sum() for step in np.eye(12) * 1e-2]
     assert loss.derivatives(zero, None)[0] == pytest.approx(slopes, abs=1e-4)
 
 
 def test_out_of_fold_scores_do_not_share_the_rerankers_overfitting():
     examples = noise(600, 10)
     greedy = Boosting(rounds=3, learning_rate=1, leaves=1000, leaf_weight=0, l2=0, feature_share=1)
-    details, out_of_fold = fit_reranker(examples, ["rules"], greedy, seed=0)
+    data = binned([feature_matrix(examples.shares, names := list(examples.shares))], names, examples.right)
+    details, out_of_fold, scores = fit_reranker(examples, data, ["rules"], greedy, seed=0)
+    assert scores == pytest.approx(out_of_fold(examples.triples, examples.shares), abs=1e-4)
     fitted, held_out = (
-        np.mean(reranker(examples.triples, examples.features).reshape(-1, 10).argmax(axis=1) == 0)
+        np.mean(reranker(examples.triples, examples.shares).reshape(-1, 10).argmax(axis=1) == 0)
         for reranker in (TreeReranker(details), out_of_fold)
     )
     assert held_out < 0.15 and fitted > 0.25
@@ -81,7 +82,7 @@ def test_the_written_out_gradients_are_those_of_the_plain_losses():
     fast = softmax_loss(queries, table, answers) + n3(table, uses)
     plain = (
         torch.nn.functional.cross_entropy(queries @ table.T, answers)
-        + (as_complex(table).abs() ** 3).sum(1) @ uses.double()
+        + (torch.view_as_complex(table.unflatten(-1, (-1, 2))).abs() ** 3).sum(1) @ uses.double()
     )
     assert torch.allclose(fast, plain)
     assert all(map(torch.allclose, torch.autograd.grad(fast, inputs), torch.autograd.grad(plain, inputs)))

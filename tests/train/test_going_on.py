@@ -17,6 +17,7 @@ from engine.workspace.workspace import Workspace
 from tests import planted
 from train import run
 from train.estimates import estimate
+from train.scripts import preset_of
 
 
 def steps_of(*arguments, **options):
@@ -54,7 +55,7 @@ def test_training_starts_warm_after_a_change(trained, tmp_path, kind):
     workspace = Workspace(shutil.copytree(trained.home, tmp_path / "home"))
     earlier = workspace.checkpoint("people", kind).manifest
     FactLog(workspace, "people").decide([Verdict(TRUE, "000", "lives_in", "arvon")], MISSING, "blend")
-    config = replace(run.preset_of(kind, "quick"), **earlier.settings)
+    config = replace(preset_of(kind, "quick"), **earlier.settings)
     checkpoint, steps = steps_of(workspace, "people", kind, "quick", config=config)
     assert checkpoint.manifest.warm_from == [earlier.fingerprint] and checkpoint.manifest.revision
     assert max(steps) < config.fewest_steps / 2
@@ -77,7 +78,7 @@ def test_a_larger_preset_is_never_estimated_to_take_less(trained, kind):
 
 def test_the_blend_hears_further_models_and_is_no_worse_than_the_best(trained, tmp_path):
     workspace, further = Workspace(shutil.copytree(trained.home, tmp_path / "home")), ["lass", "kgt5", "dkrl"]
-    config = replace(run.preset_of("blend", "quick"), also=",".join(further))
+    config = replace(preset_of("blend", "quick"), also=",".join(further))
     checkpoint = run.train(workspace, "people", "blend", "quick", config=config)
     parents, details = checkpoint.parents(), checkpoint.weights().details
     assert list(details["advisers"]) == further[:2] and "dkrl" in details["shares"]

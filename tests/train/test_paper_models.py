@@ -10,8 +10,9 @@ from engine.device import choose_device
 from tests import planted
 from tests.encoder import make_roberta
 from train import fine_tuning, samplers
-from train.run import preset_of, train
+from train.run import train
 from train.samplers import HEAD, RELATION, TAIL, Bernoulli, Sampler, sampler_called
+from train.scripts import preset_of
 from train.task import Task
 
 BRIEF = {"fewest_steps": 20, "most_steps": 20}

@@ -12,7 +12,8 @@ from engine.graph.readers.triples import TripleRows
 from engine.progress import reported_to
 from tests import planted
 from train.loop import Learner, Schedule, train_with_early_stopping
-from train.run import preset_of, train
+from train.run import train
+from train.scripts import preset_of
 from train.task import Task
 
 

@@ -122,14 +122,14 @@ def _import(bench: PairBench) -> None:
         type=[*UPLOAD_ENDINGS, *ENDINGS],
         key=f"mapping:{bench.names}",
     )
-    if file and st.session_state.get("imported", [None])[0] != file.file_id:
+    if file and st.session_state.get("added mapping", [None])[0] != file.file_id:
         mappings = read_mappings(
             File.holding(file.getvalue(), file.name), bench.pairing.left, bench.pairing.right, bench.names
         )
-        st.session_state["imported"] = file.file_id, *add_mappings(bench.log, mappings, bench.reviewer)
+        st.session_state["added mapping"] = file.file_id, *add_mappings(bench.log, mappings, bench.reviewer)
         st.rerun()
     if file:
-        _, added, problems = st.session_state["imported"]
+        _, added, problems = st.session_state["added mapping"]
         st.success(f"Added {counted(added, 'decision')}. The history on the Curate page can undo them as one step.")
         if bench.one_to_one and (contested := bench.standing.with_several_partners()):
             st.warning(f"{counted(len(contested), 'entity has', 'entities have')} several partners now.")

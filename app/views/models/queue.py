@@ -7,9 +7,9 @@ from app.bench import Bench
 from app.resources import workspace
 from app.widgets.charts import show_chart, training_curves
 from app.widgets.pair_sidebar import choose_partner
-from app.widgets.text import escape, plain
+from app.widgets.text import errors_shown, escape, plain
 from engine.alignment.registry import ALIGNERS
-from engine.completion.registry import DEFAULT_KIND, KINDS, OPTIONAL_SIGNALS, PRESETS
+from engine.completion.registry import DEFAULT_KIND, KINDS, OPTIONAL_SIGNALS, PRESETS, SPARABLE_SIGNALS
 from engine.workspace import jobs
 from engine.workspace.decisions import DecisionLog
 from engine.workspace.jobs import Job
@@ -17,7 +17,8 @@ from engine.workspace.jobs import Job
 TRAINABLE = {name: kind.summary for name, kind in KINDS.items()} | {
     name: f"An aligner. {kind.summary}" for name, kind in ALIGNERS.items() if kind.is_trained
 }
-PRESET_HELP = "Quick is for a first look, standard is sized for a laptop, and full for a GPU."
+PRESET_HELP = "Quick is for a first look, standard is sized for a laptop, and full is the most accurate."
+WITHOUT_HELP = "On a very large graph, reading the text takes most of the time and memory."
 BADGES = {jobs.DONE: "green", jobs.FAILED: "red", jobs.RUNNING: "blue"}
 ENDED_SHOWN = 6
 
@@ -41,21 +42,27 @@ def _form(bench: Bench) -> None:
             graphs += [right] if right else []
         st.segmented_control("Preset", PRESETS, required=True, help=PRESET_HELP, **url.bound("preset", preset))
         others = [own for own in OPTIONAL_SIGNALS if own in bench.models]
-        also = (
-            st.multiselect("Also hear", others, width=260, placeholder="No further model")
-            if others and kind == DEFAULT_KIND
-            else []
-        )
+        signals = _signals(others) if kind == DEFAULT_KIND else {}
         button = st.empty()
     if kind in ALIGNERS and not (graphs[1:] and DecisionLog(workspace, *graphs).standing().decisions):
         st.caption("An aligner learns from seeds. Choose a second graph, and accept some pairs on the Curate page.")
         return
-    estimate = resources.estimate_for(list(map(workspace.edition, graphs)), kind, preset)
+    estimate = resources.estimate_for(list(map(workspace.edition, graphs)), kind, preset, signals)
+    flags = [part for name, value in signals.items() for part in (f"--{name}", value)]
     st.caption(escape(f"{TRAINABLE[kind]} {estimate}"))
-    if not estimate.fits:
-        st.warning("This will probably not fit in memory. Choose a smaller preset, or close other programs.")
-    if button.button("Train", type="primary", disabled=workspace.read_only):
-        jobs.start_job(workspace, graphs, kind, preset, ["--also", ",".join(also)] if also else [])
+    with errors_shown():
+        estimate.check()
+        if button.button("Train", type="primary", disabled=workspace.read_only):
+            jobs.start_job(workspace, graphs, kind, preset, flags)
+
+
+def _signals(trained: list[str]) -> dict[str, str]:
+    """The blend's settings for which signals it hears."""
+    chosen = {
+        "also": st.multiselect("Also hear", trained, width=220, placeholder="No further model") if trained else [],
+        "without": st.multiselect("Leave out", SPARABLE_SIGNALS, width=200, placeholder="Nothing", help=WITHOUT_HELP),
+    }
+    return {name: ",".join(signals) for name, signals in chosen.items() if signals}
 
 
 def _jobs(was_busy: bool) -> None:

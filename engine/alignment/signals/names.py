@@ -22,7 +22,7 @@ MOST_ENCODED = 150_000  # entities in all; larger graphs do without the text enc
 
 
 class Names:
-    def __init__(self, left: Catalog, right: Catalog, cache: Path | None) -> None:
+    def __init__(self, left: Catalog, right: Catalog, cache: Path | None, read_only: bool = False) -> None:
         """The text encoder keeps its vectors in `cache`. With None, it is not used."""
         self.waiting = ""  # why the encoder is missing, if it is wanted
         self._counts, sides = (len(left), len(right)), (left, right)
@@ -39,7 +39,7 @@ class Names:
             owners = [pl.DataFrame({"entity": np.arange(count)}) for count in self._counts]
             self._terms["attributes"] = self._indexed(*_numbered(values), owners)
         if cache and has_text(left) and has_text(right) and sum(self._counts) <= MOST_ENCODED:
-            self._encode(left, right, cache)
+            self._encode(left, right, cache, read_only)
 
     @property
     def has_labels(self) -> bool:
@@ -74,10 +74,12 @@ class Names:
         left, right = (side["entity"].to_numpy() for side in sides)
         return Terms(texts, terms, (left, right), self._counts)
 
-    def _encode(self, left: Catalog, right: Catalog, cache: Path) -> None:
+    def _encode(self, left: Catalog, right: Catalog, cache: Path, read_only: bool) -> None:
         try:
             texts, encoder = (readable_names(side).to_list() for side in (left, right)), default_encoder(left, right)
-            own, other = (encode_once(names, encoder, NAME_TOKENS, cache).astype(np.float32) for names in texts)
+            own, other = (
+                encode_once(names, encoder, NAME_TOKENS, cache, read_only).astype(np.float32) for names in texts
+            )
         except EncoderUnavailable as error:
             self.waiting = str(error)
         else:

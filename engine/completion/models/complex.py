@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from functools import cached_property
 
 import numpy as np
-import torch
 
 from engine.arrays import Floats, Ints, unit_rows
 from engine.completion.ranking import Ranking
@@ -14,17 +13,11 @@ from engine.graph.facts import Facts, reversed_triples
 from engine.graph.graph import Graph
 
 
-def product(left: torch.Tensor, right: torch.Tensor) -> torch.Tensor:
-    """The complex product of vectors whose real and imaginary parts alternate."""
-    return torch.view_as_real(as_complex(left) * as_complex(right)).flatten(-2)
-
-
-def as_complex(vectors: torch.Tensor) -> torch.Tensor:
-    return torch.view_as_complex(vectors.unflatten(-1, (-1, 2)))
-
-
 class ComplEx(Scorer):
-    """`Re <head, relation, conj(tail)>`, which is the dot product of `head * relation` with `tail`."""
+    """`Re <head, relation, conj(tail)>`, which is the dot product of `head * relation` with `tail`.
+
+    Real and imaginary parts alternate.
+    """
 
     signal_name = "Embeddings"
 
@@ -51,4 +44,4 @@ class ComplEx(Scorer):
 
     def _query_vectors(self, queries: Ints) -> Floats:
         heads, relations = self._entities[queries[:, 0]], self._relations[queries[:, 1]]
-        return product(torch.from_numpy(heads), torch.from_numpy(relations)).numpy()
+        return (heads.view(np.complex64) * relations.view(np.complex64)).view(np.float32)

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from engine.arrays import Floats, Ints, slices
 from engine.completion.decoding import Trie, beam_search, decode, sampling
-from engine.completion.networks import load_tensors
+from engine.completion.networks import load_tensors, plain_settings
 from engine.completion.ranking import BEST_TIER, UNKNOWN_TO_MODEL, QueryBatch, Ranking
 from engine.completion.scorer import Scorer, Weights
 from engine.device import choose_device
@@ -30,7 +30,7 @@ class Writer(torch.nn.Module):
 
         super().__init__()
         fixed = {"decoder_start_token_id": START, "use_cache": False, "attn_implementation": "eager"}
-        self.t5 = T5ForConditionalGeneration(T5Config(**{**architecture, **fixed}))
+        self.t5 = T5ForConditionalGeneration(T5Config(**{**plain_settings(architecture), **fixed}))
 
     def tensor(self, tokens: Ints) -> Tensor:
         return torch.from_numpy(tokens).long().to(self.t5.device)

@@ -5,7 +5,7 @@ import numpy as np
 from engine.arrays import Floats, Ints, int_rows
 from engine.completion.signals.paths import edge_span
 from engine.graph.facts import Facts, reversed_triples
-from engine.kernels import across_cores, kernel
+from engine.kernels import across_cores, inner_kernel, kernel
 
 MOST_COMPARED = 16
 
@@ -27,7 +27,7 @@ def likeness_features(vectors: Floats, facts: Facts, triples: Ints) -> dict[str,
     }
 
 
-@kernel
+@inner_kernel
 def _dot(vectors: Floats, one: int, other: int) -> float:
     total = np.float32(0)
     for column in range(vectors.shape[1]):

@@ -14,7 +14,7 @@ from engine.completion.signals.tally import (
     row_of,
 )
 from engine.graph.facts import Facts
-from engine.kernels import kernel
+from engine.kernels import inner_kernel, kernel
 
 LONGEST = 4
 END, ANY = -1, -2  # in a path: the padding after its last step, and a step along any relation
@@ -30,12 +30,12 @@ def new_tree() -> Ints:
     return np.empty((8192, 3), np.int32)
 
 
-@kernel
+@inner_kernel
 def backwards(facts: Facts, relation: int) -> int:
     return (relation + facts.relation_count) % (2 * facts.relation_count)
 
 
-@kernel
+@inner_kernel
 def edge_span(facts: Facts, entity: int, relation: int) -> tuple[int, int]:
     start, stop = facts.offsets[entity], facts.offsets[entity + 1]
     if relation == ANY:
@@ -43,7 +43,7 @@ def edge_span(facts: Facts, entity: int, relation: int) -> tuple[int, int]:
     return _first_edge(facts.relations, start, stop, relation), _first_edge(facts.relations, start, stop, relation + 1)
 
 
-@kernel
+@inner_kernel
 def _first_edge(relations: Ints, low: int, high: int, relation: int) -> int:
     while low < high:
         middle = (low + high) // 2
@@ -54,7 +54,7 @@ def _first_edge(relations: Ints, low: int, high: int, relation: int) -> int:
     return low
 
 
-@kernel
+@inner_kernel
 def visits(tree: Ints, row: int, node: int) -> bool:
     """Whether the walk that ends in `row` passes through `node`."""
     while row >= 0:
@@ -64,12 +64,20 @@ def visits(tree: Ints, row: int, node: int) -> bool:
     return False
 
 
-@kernel
+@inner_kernel
+def length_of(path: Ints) -> int:
+    length = 0
+    for step in range(len(path)):
+        length += path[step] != END
+    return length
+
+
+@inner_kernel
 def walk(facts: Facts, start: int, path: Ints, tree: Ints) -> tuple[int, int]:
     """Follow `path` without coming to a node twice. Returns the rows of `tree` in which whole walks end."""
     tree[0, NODE], tree[0, EDGE], tree[0, PARENT] = start, -1, -1
     low, high = 0, 1
-    length = np.sum(path != END)
+    length = length_of(path)
     for depth in range(length):
         size, room = high, len(tree) * (depth + 1) // length
         for row in range(low, high):
@@ -100,7 +108,7 @@ def apply_rules(
             row = row_of(tally, tree[step, NODE])
             values[row, PATH_FLOW] += confidences[rule] / (high - low)
             if values[row, BEST_PATH] == 0:
-                values[row, BEST_PATH], values[row, PATH_LENGTH] = confidences[rule], np.sum(paths[rule] != END)
+                values[row, BEST_PATH], values[row, PATH_LENGTH] = confidences[rule], length_of(paths[rule])
                 values[row, NEXT_WEIGHT] = 1
             elif values[row, LAST_RULE] == rule - offsets[relation]:
                 continue

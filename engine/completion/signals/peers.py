@@ -10,7 +10,7 @@ import numpy as np
 from engine.completion.signals.paths import backwards, edge_span
 from engine.completion.signals.tally import ANSWERS_OF_PEERS, PEERS_OF_ANSWERS, VOTES, Tally, row_of
 from engine.graph.facts import CROWD, Facts
-from engine.kernels import kernel
+from engine.kernels import inner_kernel, kernel
 
 SMOOTHING = 3  # cases added to every rule's count, so that two out of two is not certainty
 MOST_TRAITS, MOST_PEERS, MOST_ANSWERS = 64, 96, 48  # beyond these, an even sample is taken
@@ -25,7 +25,7 @@ def _stride(first: int, last: int, most: int) -> int:
     return 1 + (last - first) // (most + 1)
 
 
-@kernel
+@inner_kernel
 def _record(tally: Tally, row: int, column: int, rule: tuple[Any, ...]) -> bool:
     """Whether the rule is the row's best so far."""
     confidence = rule[RIGHT] / (rule[CASES] + SMOOTHING)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.arrays import Floats, Ints
-from engine.kernels import kernel
+from engine.kernels import inner_kernel
 
 PATHS, BEST_PATH, PATH_LENGTH, PATH_FLOW = range(4)
 ANSWERS_OF_PEERS, PEERS_OF_ANSWERS = 4, 6  # the best rule's confidence; the next column sums the squares of all
@@ -27,7 +27,7 @@ def new_tally(entity_count: int) -> Tally:
     return Tally(rows, entities, np.empty((entity_count, WIDTH), np.float32), np.zeros(1, np.int64))
 
 
-@kernel
+@inner_kernel
 def row_of(tally: Tally, entity: int) -> int:
     if tally.rows[entity] < 0:
         row = tally.size[0]
@@ -37,7 +37,7 @@ def row_of(tally: Tally, entity: int) -> int:
     return tally.rows[entity]
 
 
-@kernel
+@inner_kernel
 def clear(tally: Tally) -> None:
     for row in range(tally.size[0]):
         tally.rows[tally.entities[row]] = -1

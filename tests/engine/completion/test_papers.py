@@ -54,7 +54,7 @@ def test_kg_bert_classifies_the_first_tokens_vector():
 def test_the_loss_is_the_negative_log_likelihood_of_the_labels(true_weight):
     logits = torch.logit(torch.tensor([0.8, 0.3, 0.1]))
     expected = -true_weight * math.log(0.8) - math.log(0.7) - math.log(0.9)
-    assert logistic_loss(logits, 1, true_weight).item() == pytest.approx(expected)
+    assert logistic_loss(logits, torch.arange(len(logits)) < 1, true_weight).item() == pytest.approx(expected)
 
 
 def test_pruning_keeps_the_words_round_the_name_and_the_commonest_phrases():

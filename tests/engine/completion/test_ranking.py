@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from engine.arrays import int_rows
 from engine.completion.evaluation import Ranks, classification_metrics
-from engine.completion.ranking import LEFT_OUT, MOST_CELLS, Ranking, by_query, filtered_ranks
+from engine.completion.ranking import LEFT_OUT, MOST_CELLS_IF_LARGE, Ranking, by_query, filtered_ranks
 from engine.errors import LacunaError
 from engine.graph.facts import Facts
 
@@ -51,7 +51,7 @@ def test_a_total_covers_one_tier(rows):
 @given(st.lists(st.tuples(*[st.integers(0, 5)] * 3), max_size=40))
 def test_batches_are_bounded_and_hold_every_triple_once(rows):
     triples, rebuilt = int_rows(rows, 3), np.full((len(rows), 3), -1)
-    for batch in by_query(triples, entity_count=MOST_CELLS // 3):
+    for batch in by_query(triples, entity_count=MOST_CELLS_IF_LARGE // 3):
         assert len(batch.queries) <= 3
         rebuilt[batch.positions] = np.column_stack([batch.queries[batch.rows], batch.candidates])
     assert (rebuilt == triples).all()

@@ -1,4 +1,5 @@
-from engine.graph.neighbourhood import neighbourhood, paths_between
+from engine.graph.neighbourhood import neighbourhood
+from engine.graph.routes import paths_between
 from tests.planted import graph_of
 
 

@@ -168,3 +168,40 @@ def test_an_added_attribute_corrects_the_earlier_one(copy):
         prepared(copy, [("id", "name", *titles), ("000", "Ada", *values)], add=True).store(copy)
     attributes = copy.graph("people").entities.table.row(0, named=True)["attributes"]
     assert sorted(pair["value"] for pair in attributes) == ["1815", "1852"]
+
+
+def repacked(checkpoint, details):
+    good = zipfile.ZipFile(io.BytesIO(packed(checkpoint)))
+    with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
+        for member in good.namelist():
+            data = good.read(member)
+            archive.writestr(member, json.dumps(details(json.loads(data))) if member.endswith("model.json") else data)
+    return File.holding(content.getvalue(), "model.zip")
+
+
+def test_an_upload_cannot_choose_what_the_server_reads(trained, workspace, tmp_path):
+    prepared(workspace, FACTS).store(workspace)
+    file = repacked(trained.checkpoint("people", "text"), lambda details: details | {"encoder": str(tmp_path)})
+    with pytest.raises(LacunaError, match="an upload may not choose"):
+        pick_up(workspace, "people", file)
+    assert pick_up(workspace, "people", file, is_trusted=True) == ["text"]
+
+
+@pytest.mark.parametrize("kind", ["lass", "kgt5"])
+def test_an_upload_cannot_name_code_to_run(trained, workspace, kind):
+    """Heeded, these settings would make transformers fetch a kernel, which fails without a network."""
+    prepared(workspace, FACTS).store(workspace)
+    names = ("attn_implementation", "_attn_implementation", "_attn_implementation_internal")
+    code = dict.fromkeys(names, "nobody/no-kernel") | {"auto_map": {"AutoModel": "own.Model"}}
+    file = repacked(trained.checkpoint("people", kind), lambda own: own | {"architecture": own["architecture"] | code})
+    assert pick_up(workspace, "people", file) == [kind]
+
+
+@pytest.mark.parametrize("member", ["../../out/manifest.json", "/out/manifest.json", "C:\\out\\manifest.json"])
+def test_an_archive_member_cannot_leave_the_workspace(workspace, tmp_path, member):
+    prepared(workspace, FACTS).store(workspace)
+    with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
+        archive.writestr(member, "{}")
+    with pytest.raises(LacunaError):
+        pick_up(workspace, "people", File.holding(content.getvalue(), "model.zip"))
+    assert not list(tmp_path.parent.glob("out")) and not list(tmp_path.rglob("out"))

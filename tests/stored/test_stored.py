@@ -1,0 +1,26 @@
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from engine.completion.registry import KINDS
+from engine.discovery.verdicts import MISSING, TRUE, Verdict
+from engine.workspace.decisions import FactLog
+from engine.workspace.workspace import Workspace
+from tests.stored.make import contents
+
+STORED = sorted(Path(__file__).parent.glob("*.zip"))
+
+
+@pytest.mark.parametrize("archive", STORED, ids=lambda path: path.stem)
+def test_a_stored_workspace_opens_whole_and_takes_new_decisions(archive, tmp_path):
+    shutil.unpack_archive(archive, tmp_path)
+    workspace, stored = Workspace(tmp_path), json.loads((tmp_path / "contents.json").read_text())
+    found = contents(workspace)
+    assert found["exact"] == stored["exact"] and len(stored["figures"]) > len(KINDS) / 2
+    for kind, figures in stored["figures"].items():
+        assert found["figures"][kind] == pytest.approx(figures, abs=0.06), kind  # language models run in bfloat16
+    before = workspace.graph("people").fact_count
+    FactLog(workspace, "people").decide([Verdict(TRUE, "002", "lives_in", "arvon")], MISSING, "blend")
+    assert workspace.graph("people").fact_count == before + 1
