@@ -8,7 +8,7 @@ from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
-from app.sign_in import SIGN_OUT, SignIn
+from app.sign_in import SIGN_OUT, SignIn, back_to
 
 VISITOR = "x-lacuna-visitor"  # a header that only the gate sets
 
@@ -32,7 +32,8 @@ class Gate:
             return self._app
         if (visitor := sign_in.visitor(connection)) and scope["path"] != SIGN_OUT:
             scope["headers"].append((VISITOR.encode(), quote(visitor).encode()))
-            return self._app
+            is_form = scope.get("method") == "POST" and not scope["path"].startswith("/_stcore/")  # from a second tab
+            return back_to(connection) if is_form else self._app
         return WebSocketClose() if is_socket else await sign_in.admit(Request(scope, receive))
 
 

@@ -67,16 +67,18 @@ def estimate_for(editions: list[Edition], kind: str, preset: str, settings: Mapp
 
 
 def predictor_in(checkpoint_folder: Path, edition: Edition, train_only: bool) -> Predictor:
+    graph = graph_in(edition)
+
     def load() -> Predictor:
         """One question is asked at once, so that no visitor waits for compiled code to load."""
-        predictor = load_predictor(Checkpoint.open(checkpoint_folder), graph_in(edition), train_only)
+        predictor = load_predictor(Checkpoint.open(checkpoint_folder), graph, train_only)
         for fact in map(Triple._make, predictor.graph.train[:1].tolist()):
             predictor.answer(int_rows((fact.head, fact.relation, ASKED), 3), top=1)
             predictor.explain(fact)
         return predictor
 
     def size() -> float:
-        return memory_for(Checkpoint.open(checkpoint_folder), graph_in(edition))
+        return memory_for(Checkpoint.open(checkpoint_folder), graph)
 
     return _models.get((checkpoint_folder, edition, train_only), size, load)
 

@@ -4,6 +4,7 @@ import asyncio
 import html
 import json
 import secrets
+import time
 import tomllib
 from pathlib import Path
 from typing import Protocol
@@ -15,8 +16,9 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 from engine.errors import LacunaError
 
 PASSWORD_SETTING, SHORTEST_PASSWORD = "LACUNA_PASSWORD", 12
-SIGN_OUT = "/auth/logout"
-COOKIE, COOKIE_SECONDS = "lacuna", 7 * 24 * 3600
+SIGN_IN, SIGN_OUT = "/sign-in", "/auth/logout"
+COOKIE_SECONDS = 7 * 24 * 3600
+SECONDS_A_GUESS = 1
 LONGEST_NAME, LONGEST_FORM = 60, 4096
 PROVIDER_SETTINGS = ("redirect_uri", "cookie_secret", "client_id", "client_secret", "server_metadata_url", "allowed")
 FORM = """<p>Sign in with the team's password. Your decisions will carry your name.</p>
@@ -41,35 +43,40 @@ class SharedPassword:
 
     own_paths: tuple[str, ...] = ()
 
-    def __init__(self, password: str) -> None:
+    def __init__(self, password: str, port: int) -> None:
         if len(password) < SHORTEST_PASSWORD:
             raise LacunaError(f"{PASSWORD_SETTING} is too short. Give it {SHORTEST_PASSWORD} characters or more.")
         self._password, self._seal = password.encode(), URLSafeTimedSerializer(secrets.token_bytes())
-        self._one_guess = asyncio.Lock()
+        self._cookie = f"lacuna-{port}"  # a browser sends a host's cookies to all of its ports
+        self._wrong_at: dict[str, float] = {}  # by the visitor's address
 
     def visitor(self, connection: HTTPConnection) -> str | None:
         try:
-            return self._seal.loads(connection.cookies.get(COOKIE, ""), max_age=COOKIE_SECONDS)
+            return self._seal.loads(connection.cookies.get(self._cookie, ""), max_age=COOKIE_SECONDS)
         except BadData:
             return None
 
     async def admit(self, request: Request) -> Response:
         if request.url.path == SIGN_OUT:
-            (response := RedirectResponse("/")).delete_cookie(COOKIE)
-            return response
+            (farewell := RedirectResponse("/")).delete_cookie(self._cookie)
+            return farewell
         if request.method != "POST" or not 0 < int(request.headers.get("content-length", 0)) <= LONGEST_FORM:
             return _form()
         form = await request.form(max_files=0)
         name = " ".join(str(form.get("name", "")).split())[:LONGEST_NAME]
-        async with self._one_guess:
-            if not secrets.compare_digest(str(form.get("password", "")).encode(), self._password):
-                await asyncio.sleep(1)
-                return _form(name, "That is not the password.")
+        address, now = request.client.host if request.client else "", time.monotonic()
+        self._wrong_at = {other: at for other, at in self._wrong_at.items() if now - at < SECONDS_A_GUESS}
+        if address in self._wrong_at:
+            return _form(name, "Wait a second, and try again.")
+        if not secrets.compare_digest(str(form.get("password", "")).encode(), self._password):
+            self._wrong_at[address] = now
+            await asyncio.sleep(SECONDS_A_GUESS)  # so a person never meets the limit
+            return _form(name, "That is not the password.")
         if not name:
             return _form(name, "Give your name.")
-        response = RedirectResponse(f"/{request.url.path.strip('/')}?{request.url.query}".removesuffix("?"), 303)
+        response = back_to(request)
         is_secure = request.url.scheme == "https"
-        response.set_cookie(COOKIE, self._seal.dumps(name), COOKIE_SECONDS, secure=is_secure, httponly=True)
+        response.set_cookie(self._cookie, self._seal.dumps(name), COOKIE_SECONDS, secure=is_secure, httponly=True)
         return response
 
 
@@ -102,7 +109,9 @@ class Provider:
         if claims := self._claims(request):
             who = html.escape(str(claims.get("email", "This account")))
             return _page(f'<p>{who} is not among those who may use it.</p><a href="{SIGN_OUT}">Sign out</a>', 403)
-        return _page(f'<a href="{html.escape(generate_login_redirect_url("default"))}">Sign in</a>', 401)
+        if request.url.path == SIGN_IN:  # the link that it leads to lasts for two minutes only
+            return RedirectResponse(generate_login_redirect_url("default"))
+        return _page(f'<a href="{SIGN_IN}">Sign in</a>', 401)
 
     @staticmethod
     def _claims(connection: HTTPConnection) -> dict[str, object]:
@@ -110,6 +119,11 @@ class Provider:
 
         cookie = routes._get_cookie_value_from_request(connection, routes.USER_COOKIE_NAME)  # type: ignore[arg-type]
         return claims if cookie and (claims := json.loads(cookie)).get("is_logged_in") else {}
+
+
+def back_to(connection: HTTPConnection) -> Response:
+    """To the page at which the form was sent."""
+    return RedirectResponse(f"/{connection.url.path.strip('/')}?{connection.url.query}".removesuffix("?"), 303)
 
 
 def _form(name: str = "", problem: str = "") -> Response:

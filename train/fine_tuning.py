@@ -158,7 +158,8 @@ class Tuner:
         def step(batch: Tensor, done: float) -> Tensor:
             examples = examples_from(batch.cpu().numpy())
             own, total = examples[team.share(len(examples))], torch.zeros((), device=batch.device)
-            for part in np.array_split(own, math.ceil(len(batch) / team.size / self._config.facts_a_pass)):
+            passes = math.ceil(len(batch) / team.size / self._config.facts_a_pass)
+            for part in np.array_split(own, min(passes, len(own))):
                 with self._task.device.mixed_precision():
                     loss = loss_of(part) / len(batch)
                 loss.backward()

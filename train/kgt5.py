@@ -124,12 +124,13 @@ def _fit_questions(task: Task, config: Config, writer: Writer, words: Verbaliser
         writer.train()
         return measured
 
+    taught = np.setdiff1d(usable, held_back)
     fewest, most = (max(1, round(config.question_effort * steps)) for steps in (config.fewest_steps, config.most_steps))
     schedule = replace(config, fewest_steps=fewest, most_steps=most, batch_size=max(1, config.batch_size // 2))
     return train_with_early_stopping(
         task,
         schedule,
-        np.setdiff1d(usable, held_back),
+        np.tile(taught, -(-task.team.size // len(taught))),  # at least one for each process
         _learner(task, config, writer, loss_of, lambda: Weights(tensors_of(writer, "questions."))),
         quality if len(held_back) else None,
     )

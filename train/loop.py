@@ -23,7 +23,7 @@ from train.team import Team
 VALIDATION_FACTS = 1000
 LOSSES_RECORDED = 100
 BOOKMARK_SECONDS = 120
-AGREE, STOP, BREAK_OFF = "agree", "stop", "break off"  # the leader's orders, beside batches
+AGREE, STOP = "agree", "stop"  # the leader's orders, beside batches
 
 
 class AnyTask(Protocol):
@@ -102,8 +102,6 @@ class Learner:
         while (order := self.team.told()) != STOP:
             if order == AGREE:
                 self.team.copy_from_leader(self.memory().values())
-            elif order == BREAK_OFF:
-                raise KeyboardInterrupt
             else:
                 self.team.total(self.step(order[0].to(device), order[1]))
         return self.snapshot()
@@ -188,9 +186,9 @@ def _lead(
                 task.bookmarks.save(name, course.bookmark(learner.memory()))
                 saved_at = time.monotonic()
     except KeyboardInterrupt:
-        if course.done:
-            task.bookmarks.save(name, course.bookmark(learner.memory()))
-        learner.team.told(BREAK_OFF)
+        with uninterrupted():
+            if course.done:
+                task.bookmarks.save(name, course.bookmark(learner.memory()))
         raise
     return course.best or learner.snapshot()
 

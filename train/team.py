@@ -36,8 +36,11 @@ class Team:
     def told(self, message: Any = None) -> Any:
         """The leader's message, in every process."""
         box = [message]
-        if self.size > 1:
-            distributed.broadcast_object_list(box, src=0, device=torch.device("cpu"))
+        try:
+            if self.size > 1:
+                distributed.broadcast_object_list(box, src=0, device=torch.device("cpu"))
+        except RuntimeError as error:
+            raise LacunaError("Another process has ended, so this one does too.") from error
         return box[0]
 
     def copy_from_leader(self, tensors: Iterable[Tensor]) -> None:
@@ -79,7 +82,7 @@ def assembled(device: str) -> Iterator[tuple[Team, str]]:
     distributed.init_process_group("cpu:gloo,cuda:nccl" if has_gpus else "gloo", timeout=PATIENCE)
     team = Team(distributed.get_rank(), distributed.get_world_size())
     for number in () if team.leads else STOP_SIGNALS:
-        signal.signal(number, signal.SIG_IGN)  # the leader stops them, once it has left its bookmark
+        signal.signal(number, signal.SIG_IGN)  # they end with the leader, which first leaves its bookmark
     try:
         yield team, device
     finally:

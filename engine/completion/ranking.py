@@ -40,6 +40,7 @@ class Ranking:
         return cls(np.ascontiguousarray(scores, np.float32), np.zeros(scores.shape, np.uint8))
 
     def __post_init__(self) -> None:
+        assert self.scores.shape == self.tiers.shape
         if np.isnan(self.scores.max(initial=0)):
             raise LacunaError("The model gave a score that is not a number. Train it again.")
 

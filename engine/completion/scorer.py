@@ -27,6 +27,12 @@ class Weights:
     tensors: Mapping[str, NDArray[Any]] = field(default_factory=dict)
     details: Mapping[str, Any] = field(default_factory=dict)  # anything that JSON holds
 
+    def shaped(self, name: str, *shape: int) -> NDArray[Any]:
+        """A tensor whose shape begins so. Kernels check no bounds, so what they index is checked here."""
+        if (tensor := self.tensors[name]).shape[: len(shape)] != shape:
+            raise ValueError(f"{name} is of the wrong size")
+        return tensor
+
 
 @dataclass(frozen=True)
 class Reason:

@@ -39,7 +39,7 @@ class Shortlister:
         relations = np.arange(2 * facts.relation_count)
         self._several_answers = self.profile.more_answers(relations, np.ones_like(relations))
         self._degrees = facts.degrees
-        self.mentions = Mentions(weights.tensors) if "names.data" in weights.tensors else None
+        self.mentions = Mentions(weights.tensors, facts.entity_count) if "names.data" in weights.tensors else None
         self._sources: dict[str, Scorer | Mentions | Traits] = {**members}
         if self.mentions:
             self._sources["words"] = self.mentions

@@ -29,7 +29,8 @@ def paths_between(
         if ball.cost() <= MOST_EDGES_FOR_DETOURS and ball.grow():
             meetings = np.concatenate([_least_connected(graph, meetings), _least_connected(graph, _meetings(*balls))])
             break
-    nodes = np.union1d(*(ball.ways_back(meetings[: 2 * MOST_WAYPOINTS]) for ball in balls))
+    parts = meetings[:1], meetings[: 2 * MOST_WAYPOINTS]  # by the first alone, one shortest path is sure to be whole
+    nodes = np.unique(np.concatenate([ball.ways_back(part) for ball in balls for part in parts]))
     owners, neighbours = balls[0].steps(nodes)
     is_inside = np.isin(neighbours, nodes)
     corridor = nx.Graph(np.column_stack([nodes[owners[is_inside]], neighbours[is_inside]]).tolist())

@@ -18,7 +18,7 @@ from engine.alignment.known import Known
 from engine.alignment.registry import BASELINE_ALIGNER, DEFAULT_ALIGNER, aligner_called
 from engine.arrays import Floats
 from engine.graph.catalog import Catalog
-from engine.workspace.files import MANIFEST, new_folder, read_manifest, reading, write_json
+from engine.workspace.files import MANIFEST, new_folder, read_manifest, reading, typed, write_json
 from engine.workspace.workspace import ALIGNER_FORMAT, Workspace
 
 VERSION = 1
@@ -52,7 +52,7 @@ class AlignerCheckpoint:
     @classmethod
     def open(cls, folder: Path) -> "AlignerCheckpoint":
         with reading(folder):
-            return cls(folder, AlignerManifest(**read_manifest(folder, ALIGNER_FORMAT, VERSION)))
+            return cls(folder, typed(AlignerManifest(**read_manifest(folder, ALIGNER_FORMAT, VERSION))))
 
     @classmethod
     def write(

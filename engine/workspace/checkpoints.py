@@ -18,7 +18,7 @@ from engine.completion.translated import Vocabulary
 from engine.errors import LacunaError
 from engine.graph.catalog import Catalog
 from engine.graph.graph import Graph
-from engine.workspace.files import MANIFEST, new_folder, read_manifest, reading, write_json
+from engine.workspace.files import MANIFEST, new_folder, read_manifest, reading, typed, write_json
 
 FORMAT, VERSION = "Lacuna checkpoint", 2
 
@@ -54,7 +54,7 @@ class Checkpoint:
     @classmethod
     def open(cls, folder: Path) -> "Checkpoint":
         with reading(folder):
-            manifest = Manifest(**read_manifest(folder, FORMAT, VERSION))
+            manifest = typed(Manifest(**read_manifest(folder, FORMAT, VERSION)))
             if manifest.kind not in KINDS:
                 raise LacunaError(
                     f"{folder} is a “{manifest.kind}” model, which this Lacuna lacks. Upgrade to open it."

@@ -10,12 +10,14 @@ import uuid
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, TypeVar, get_origin
 
 from engine.errors import LacunaError
 
 MANIFEST = "manifest.json"
 ABANDONED_SECONDS = 24 * 3600
+
+Record = TypeVar("Record")
 
 
 def write_file(path: Path, write: Callable[[IO[bytes]], object]) -> None:
@@ -95,6 +97,15 @@ def read_manifest(folder: Path, format_name: str, version: int) -> dict[str, Any
             raise LacunaError(f"{folder} is not a {format_name}. Move it elsewhere.")
         check_version(folder, manifest.pop("version"), version)
     return manifest
+
+
+def typed(record: Record) -> Record:
+    """A dataclass from JSON, once each field is seen to be of its type. Use it inside `reading`."""
+    for name, annotation in type(record).__annotations__.items():
+        wanted: Any = (int, float) if annotation is float else get_origin(annotation) or annotation
+        if not isinstance(getattr(record, name), wanted):
+            raise TypeError(f"{name} is of the wrong type")
+    return record
 
 
 def check_version(path: Path, found: int, newest: int) -> None:

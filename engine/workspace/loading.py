@@ -1,5 +1,6 @@
 """From a checkpoint and a graph to something that answers."""
 
+import threading
 from weakref import WeakValueDictionary
 
 from engine.completion.predictor import Predictor
@@ -14,6 +15,7 @@ from engine.workspace.files import reading
 GROWTH, BYTES_A_FACT = 4, 80  # stored weights are widened and vectors derived from them; the facts are indexed
 
 _scorers = WeakValueDictionary[object, Scorer]()
+_locks: dict[object, threading.RLock] = {}
 _weights = WeakValueDictionary[object, Weights]()
 
 
@@ -35,11 +37,12 @@ def load_predictor(checkpoint: Checkpoint, graph: Graph, train_only: bool = Fals
 def load_scorer(checkpoint: Checkpoint, graph: Graph, facts: Facts) -> Scorer:
     """`graph` must be numbered as the checkpoint is. What is in memory already is not loaded again."""
     identity = checkpoint.folder, checkpoint.manifest.created
-    if (scorer := _scorers.get(key := (identity, id(facts)))) is None:  # a scorer keeps its facts, and so their id
-        parents = {kind: load_scorer(parent, graph, facts) for kind, parent in checkpoint.parents().items()}
-        weights = _weights[identity] = _weights.get(identity) or checkpoint.weights()
-        with reading(checkpoint.folder):
-            scorer = _scorers[key] = kind_called(checkpoint.manifest.kind).scorer(weights, graph, facts, parents)
+    with _locks.setdefault(identity, threading.RLock()):
+        if (scorer := _scorers.get(key := (identity, id(facts)))) is None:  # a scorer keeps its facts, and so their id
+            parents = {kind: load_scorer(parent, graph, facts) for kind, parent in checkpoint.parents().items()}
+            weights = _weights[identity] = _weights.get(identity) or checkpoint.weights()
+            with reading(checkpoint.folder):
+                scorer = _scorers[key] = kind_called(checkpoint.manifest.kind).scorer(weights, graph, facts, parents)
     return scorer
 
 

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from engine.arrays import Floats
+from engine.completion.registry import kind_called
 from engine.errors import LacunaError
 from engine.graph.graph import Graph
 from engine.graph.readers.files import File, members_of
@@ -82,12 +83,14 @@ def _unpacked(file: File, aside: Path) -> list[Path]:
 
 
 def _check_encoder(folder: Path) -> None:
+    from engine.completion.cross_encoder import CrossEncoder  # it brings torch
+
     if format_of(folder) != ALIGNER_FORMAT:
         checkpoint = Checkpoint.open(folder)
         with reading(folder):
             details = checkpoint.details()
-            if "architecture" in details:  # it holds its whole network, so its encoder's name is never used
-                wanted, known = details["architecture"].get("model_type", "bert"), PLAIN_ARCHITECTURES
+            if issubclass(kind_called(checkpoint.manifest.kind).scorer, CrossEncoder):  # it holds its whole network
+                wanted, known = details["architecture"]["model_type"], PLAIN_ARCHITECTURES
             else:
                 wanted, known = details.get("encoder", ENGLISH), own_encoders()
             if wanted not in known:
@@ -111,6 +114,7 @@ def _tried(workspace: Workspace, name: str, graph: Graph, folder: Path) -> tuple
         trained_on = checkpoint.manifest.graph
         raise LacunaError(f"{folder} is a model of another graph, “{trained_on}”. Import that graph, and add it there.")
     load_predictor(checkpoint, graph)
-    checkpoint.test_ranks()
+    with reading(folder):
+        _ = checkpoint.test_ranks(), checkpoint.summary(), -checkpoint.manifest.fraction  # as pages will
     relabel(folder, checkpoint.manifest.graph, name)
     return checkpoint.manifest.kind, len(checkpoint.family())

@@ -1,5 +1,7 @@
 """Starting a training, and the jobs of the whole workspace with their curves."""
 
+from dataclasses import replace
+
 import streamlit as st
 
 from app import resources, url
@@ -10,6 +12,7 @@ from app.widgets.pair_sidebar import choose_partner
 from app.widgets.text import errors_shown, escape, plain
 from engine.alignment.registry import ALIGNERS
 from engine.completion.registry import DEFAULT_KIND, KINDS, OPTIONAL_SIGNALS, PRESETS, SPARABLE_SIGNALS
+from engine.memory import total_memory
 from engine.workspace import jobs
 from engine.workspace.decisions import DecisionLog
 from engine.workspace.jobs import Job
@@ -51,7 +54,8 @@ def _form(bench: Bench) -> None:
     flags = [part for name, value in signals.items() for part in (f"--{name}", value)]
     st.caption(escape(f"{TRAINABLE[kind]} {estimate}"))
     with errors_shown():
-        estimate.check()
+        is_queued = any(job.is_active for job in jobs.all_jobs(workspace))  # by its turn, that one's memory is free
+        (replace(estimate, free_gigabytes=total_memory() / 1e9) if is_queued else estimate).check()
         if button.button("Train", type="primary", disabled=workspace.read_only):
             jobs.start_job(workspace, graphs, kind, preset, flags)
 

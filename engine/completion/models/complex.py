@@ -23,7 +23,7 @@ class ComplEx(Scorer):
 
     def __init__(self, weights: Weights, graph: Graph, facts: Facts, parents: Mapping[str, Scorer]) -> None:
         super().__init__(weights, graph, facts, parents)
-        self._entities, self._relations = weights.tensors["entities"], weights.tensors["relations"]
+        self._entities, self._relations = weights.shaped("entities", facts.entity_count), weights.tensors["relations"]
 
     def rank(self, queries: Ints) -> Ranking:
         return Ranking.of(self._query_vectors(queries) @ self._entities.T)

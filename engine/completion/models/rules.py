@@ -8,7 +8,7 @@ from engine.arrays import Bools, Floats, Ints, SparseRows, int_rows
 from engine.completion.models.frequency import Frequency
 from engine.completion.ranking import Ranking
 from engine.completion.scorer import HUNCHES_A_QUERY, Reason, Scorer, Weights
-from engine.completion.signals.paths import END, apply_rules, rules_reaching, surest_answers, walks_to
+from engine.completion.signals.paths import END, LONGEST, apply_rules, rules_reaching, surest_answers, walks_to
 from engine.completion.signals.peers import NOBODY, SMOOTHING, answers_of_peers, peers_of_answers
 from engine.completion.signals.signal import DenseSignal, Signal, SparseSignal
 from engine.completion.signals.tally import ANSWERS_OF_PEERS, PATHS, PEERS_OF_ANSWERS, RESULTS, Tally, clear, new_tally
@@ -33,7 +33,10 @@ class Rules(Scorer):
     def __init__(self, weights: Weights, graph: Graph, facts: Facts, parents: Mapping[str, Scorer]) -> None:
         super().__init__(weights, graph, facts, parents)
         self._rules = weights.tensors
-        self._paths = [weights.tensors[name] for name in ("offsets", "paths", "confidences")]
+        offsets = weights.shaped("offsets", 2 * facts.relation_count + 1)
+        if np.diff(offsets, prepend=0).min() < 0:
+            raise ValueError("the rules are out of order")
+        self._paths = offsets, weights.shaped("paths", offsets[-1], LONGEST), weights.shaped("confidences", offsets[-1])
         self._allows_loops = graph.profile_of(facts).allows_loops
         self._frequency = Frequency(weights, graph, facts, parents)
 

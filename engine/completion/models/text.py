@@ -85,7 +85,7 @@ class Text(Scorer):
 
     def __init__(self, weights: Weights, graph: Graph, facts: Facts, parents: Mapping[str, Scorer]) -> None:
         super().__init__(weights, graph, facts, parents)
-        self._texts = weights.tensors["texts"].astype(np.float32)
+        self._texts = weights.shaped("texts", facts.entity_count).astype(np.float32)
         views = weights.details.get("views", 1)
         self._tables = list(map(torch.from_numpy, view_tables(self._texts, facts, views)))
         self._towers = Towers(self._texts.shape[1], weights.details["hidden"], views, facts.relation_count)

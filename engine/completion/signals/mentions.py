@@ -22,11 +22,13 @@ def mention_tensors(entities: Catalog) -> dict[str, NDArray[Any]]:
 
 
 class Mentions:
-    def __init__(self, tensors: Mapping[str, NDArray[Any]]) -> None:
+    def __init__(self, tensors: Mapping[str, NDArray[Any]], entity_count: int) -> None:
+        shape = entity_count, tensors["texts.shape"][1]
         names, texts = (
-            sparse.csr_array(tuple(tensors[f"{name}.{part}"] for part in PARTS[:3]), tuple(tensors[f"{name}.shape"]))
-            for name in MATRICES
+            sparse.csr_array(tuple(tensors[f"{name}.{part}"] for part in PARTS[:3]), shape) for name in MATRICES
         )
+        for matrix in (names, texts):
+            matrix.check_format(full_check=True)
         name_shares, has_term = _divided(names, names.sum(axis=1)), texts.sign()
         unit_texts = _divided(texts, np.sqrt((texts * texts).sum(axis=1)))
         self._name_weights = names.sum(axis=1)

@@ -22,6 +22,7 @@ NOBODY = -1
 
 @kernel
 def _stride(first: int, last: int, most: int) -> int:
+    """With it, at most `most + 1` are taken."""
     return 1 + (last - first) // (most + 1)
 
 
@@ -39,7 +40,7 @@ def _record(tally: Tally, row: int, column: int, rule: tuple[Any, ...]) -> bool:
 @kernel
 def answers_of_peers(facts: Facts, entity: int, relation: int, tally: Tally, watched: int) -> tuple[Any, ...]:
     """For each trait of `entity`, the answers of others that have it. Returns the best rule for `watched`."""
-    values, voted, best = tally.values, np.empty(MOST_PEERS * MOST_ANSWERS, np.int32), NO_RULE
+    values, voted, best = tally.values, np.empty((MOST_PEERS + 1) * (MOST_ANSWERS + 1), np.int32), NO_RULE
     first, last = facts.offsets[entity], facts.offsets[entity + 1]
     for edge in range(first, last, _stride(first, last, MOST_TRAITS)):
         trait, constant = facts.relations[edge], facts.targets[edge]
@@ -73,7 +74,7 @@ def peers_of_answers(facts: Facts, entity: int, relation: int, tally: Tally, wat
     """
     low, high = edge_span(facts, entity, relation)
     stride = _stride(low, high, 4 * MOST_PEERS)
-    traits = np.empty(4 * MOST_PEERS * MOST_TRAITS, np.int64)
+    traits = np.empty((4 * MOST_PEERS + 1) * (MOST_TRAITS + 1), np.int64)
     size = 0
     for answer in facts.targets[low:high:stride]:
         first, last = facts.offsets[answer], facts.offsets[answer + 1]

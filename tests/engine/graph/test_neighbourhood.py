@@ -31,3 +31,14 @@ def test_paths_come_shortest_first_and_keep_the_facts_directions(tmp_path):
     assert paths_between(graph, a, c) == [[(a, 0, b), (c, 0, b)], [(a, 1, d), (d, 1, e), (e, 1, c)]]
     assert len(paths_between(graph, a, c, relations=[1])) == 1
     assert paths_between(graph, a, x) == paths_between(graph, a, a) == []
+
+
+def test_a_path_is_found_among_more_ways_than_are_kept(tmp_path):
+    wide = [
+        f"{one} r {other}"
+        for n in range(45)
+        for one, other in (("s", f"x{n}"), (f"x{n}", "m"), ("n", f"y{n}"), (f"y{n}", "e"))
+    ]
+    narrow = ["m r b", "b r e", "s r a", "a r n", "a r leaf", "b r twig", *(f"m r z{n}" for n in range(10))]
+    graph = graph_of(tmp_path, wide + narrow)
+    assert {len(path) for path in paths_between(graph, *map(graph.entities.number, "se"))} == {4}

@@ -1,7 +1,11 @@
+import numpy as np
 import pytest
 
 from engine import demo
 from engine.errors import LacunaError
+from engine.graph.catalog import Catalog
+from engine.graph.search import Finder
+from tests.benchmarks.graphs import names_for
 from tests.planted import graph_of
 
 
@@ -55,3 +59,12 @@ def test_a_short_chinese_name_gets_a_suggestion(tmp_path):
 def test_relations_that_suit_an_entity_fit_best(world):
     fits = world.profile.fit_of_all(world.entity_finder.resolve("Osaka"))[: len(world.relations)]
     assert {world.relations.id(number) for number in fits.argsort()[-2:]} == {"located_in", "time_zone"}
+
+
+def test_a_typo_is_forgiven_among_more_names_than_are_compared():
+    names = names_for(60_000)
+    finder = Finder(Catalog.of(names), "entity", np.zeros(len(names)))
+    for number in range(0, len(names), 6000):
+        name = names[number]
+        assert number in finder.search(name[:2] + name[3] + name[2] + name[4:])
+        assert finder.matches(name.upper()) == [number]

@@ -6,6 +6,7 @@ import shutil
 import zipfile
 
 import pytest
+from safetensors.numpy import load, save
 
 from engine.alignment.curation import attach
 from engine.discovery.verdicts import MISSING, TRUE, Verdict
@@ -128,6 +129,8 @@ def test_a_model_moves_with_its_parents_to_a_graph_of_another_name(trained, work
         ("weights.safetensors", lambda data: data[:100], "model.zip: .* is damaged"),
         ("manifest.json", lambda data: json.dumps(json.loads(data) | {"version": 99}), "newer Lacuna"),
         ("manifest.json", lambda data: json.dumps(json.loads(data) | {"parents": {"a": "../x"}}), "damaged"),
+        ("manifest.json", lambda data: json.dumps(json.loads(data) | {"created": 1}), "damaged"),
+        ("weights.safetensors", lambda data: save({name: own[:5] for name, own in load(data).items()}), "wrong size"),
         ("manifest.json", lambda data: '{"format": "other"}', "not a Lacuna checkpoint"),
     ],
 )
@@ -181,7 +184,9 @@ def repacked(checkpoint, details):
 
 def test_an_upload_cannot_choose_what_the_server_reads(trained, workspace, tmp_path):
     prepared(workspace, FACTS).store(workspace)
-    file = repacked(trained.checkpoint("people", "text"), lambda details: details | {"encoder": str(tmp_path)})
+    file = repacked(
+        trained.checkpoint("people", "text"), lambda details: details | {"encoder": str(tmp_path), "architecture": {}}
+    )
     with pytest.raises(LacunaError, match="an upload may not choose"):
         pick_up(workspace, "people", file)
     assert pick_up(workspace, "people", file, is_trusted=True) == ["text"]
