@@ -6,6 +6,7 @@ from importlib import import_module
 import streamlit as st
 
 from app import url
+from app.foresight import prepare_for
 from app.resources import workspace
 from app.widgets.component import FOLDER, add_styles
 from app.widgets.pair_sidebar import choose_pair, follow
@@ -68,5 +69,7 @@ def show_page(path: str) -> None:
         elif name and path in ABOUT_TWO_GRAPHS:
             st.info("Choose in the sidebar the graph to align this one with.")
     account()
+    if bench:
+        prepare_for(bench)
     if notice := st.session_state.pop("notice", None):
         st.toast(notice)

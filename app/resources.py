@@ -1,7 +1,6 @@
 """Graphs and models in memory: one copy of each, shared by all visitors."""
 
 import gc
-import threading
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -44,9 +43,7 @@ def stored_graph_in(edition: Edition) -> Graph:
 @st.cache_resource(max_entries=4, show_spinner=False)
 def _stored_graph(folder: Path, fingerprint: str) -> Graph:
     """A folder alone would not do as the key, since a deleted graph's name may be used again."""
-    graph = open_graph(folder)
-    threading.Thread(target=lambda: graph.entity_finder.prepare(), daemon=True).start()
-    return graph
+    return open_graph(folder)
 
 
 @st.cache_resource(max_entries=4, show_spinner=False)
@@ -109,5 +106,6 @@ def warm_up() -> None:
     """Load what the first page will need while the server and the browser start."""
     with suppress(LacunaError):  # the page will say what is wrong
         if name := default_graph_name():
-            predictor_in(workspace.checkpoint(name).folder, workspace.edition(name), False)
+            predictor_in(workspace.checkpoint(name).folder, edition := workspace.edition(name), False)
+            graph_in(edition).entity_finder.prepare()
     gc.freeze()  # or else a full collection, which walks all of torch's objects, now and then holds up a click

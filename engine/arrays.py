@@ -63,7 +63,7 @@ def sorted_distinct(numbers: Ints) -> Ints:
 
 
 def unit_rows(vectors: Floats) -> Floats:
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
+    return vectors / np.maximum(np.sqrt(np.einsum("ij,ij->i", vectors, vectors))[:, None], 1e-12)
 
 
 def principal_plane(vectors: Floats) -> tuple[Floats, Floats]:

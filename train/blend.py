@@ -11,6 +11,7 @@ from scipy import linalg, optimize
 
 from engine.arrays import Floats, sample
 from engine.completion.advisers import group_totals, leaders
+from engine.completion.evaluation import MOST_TESTED_CELLS
 from engine.completion.models.blend import Blend, feature_matrix
 from engine.completion.ranking import query_batches
 from engine.completion.registry import OPTIONAL_SIGNALS, SPARABLE_SIGNALS
@@ -66,10 +67,10 @@ def borrowed(config: Config) -> list[str]:
 
 def cost(graph: Graph, config: Config) -> Cost:
     fitted = min(config.queries, 2 * len(graph.valid))
-    asked = fitted + min(2 * len(graph.valid), 6000) + 2 * len(graph.test)
+    asked = 2 * fitted + min(2 * len(graph.test), MOST_TESTED_CELLS // len(graph.entities))
     return Cost(
-        2 + fitted * config.rounds**0.5 / 5000 + asked * (1 + len(graph.entities) / 10_000) / 1000,
-        0.3 + fitted / 6000 + min(len(graph.entities), 50_000) / 35_000,
+        2 + fitted * config.rounds**0.5 / 3000 + asked * (2 + len(graph.entities) / 60_000) / 1000,
+        0.3 + config.breadth * fitted / 10_000 + min(len(graph.entities), 1_000_000) / 1_000_000,
     )
 
 

@@ -117,7 +117,10 @@ def cost(graph: Graph, config: Config) -> Cost:
     edges, entities = 2 * len(graph.train), len(graph.entities)
     rivals = min(entities, config.negatives + 2 * config.batch_size_for(edges))
     work = config.examples_seen(edges) * (rivals + 1000) * (config.dimensions + 128)
-    return Cost(1 + entities / 5000 + work / 4e10, 0.2 + entities * config.dimensions / 2.5e7)
+    return Cost(
+        1 + entities**0.5 / 50 + work / 6e10 + config.steps_for(edges) / 1000,
+        0.2 + entities * config.dimensions / 2.5e7,
+    )
 
 
 def can_start_from(earlier: Weights, graph: Graph, config: Config) -> bool:

@@ -13,7 +13,7 @@ from train.scripts import preset_of, script_of
 from train.task import Cost
 
 STARTING_SECONDS, BASE_GIGABYTES = 6, 0.7
-GIGABYTES_A_FACT = 2.5e-7  # for the graph and its indexes
+GIGABYTES_A_FACT = 2e-7  # for the graph and its indexes
 KEPT_OF_A_PART = 0.25  # of its peak, a trained part stays in memory
 WITHOUT_BFLOAT16 = 3
 
@@ -30,7 +30,8 @@ class Estimate:
         if self.gigabytes > self.free_gigabytes and not (device.where.type == "cuda" if device else self.has_gpu):
             raise LacunaError(
                 f"This training needs about {self.gigabytes:.1f} GB of memory, and {self.free_gigabytes:.1f} GB are "
-                f"free. Choose a smaller preset, close other programs, or set {SETTING} higher to try anyway."
+                f"free. Choose a smaller preset, leave the text out of a blend, or close other programs. "
+                f"To try anyway, set {SETTING} higher."
             )
 
     def __str__(self) -> str:

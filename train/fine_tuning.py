@@ -62,7 +62,7 @@ can_start_from = has_same_encoder
 def tuning_cost(graph: Graph, config: FineTuning, triples_a_fact: float) -> Cost:
     """A named encoder is taken to be as large as BERT-base."""
     is_described = config.descriptions == "always" or (config.descriptions == "auto" and _is_sparse(graph))
-    letters = (full_texts if is_described else readable_names)(graph.entities).str.len_chars().to_numpy()
+    letters = (full_texts if is_described else readable_names)(graph.entities.some(5000)).str.len_chars().to_numpy()
     tokens = 8 + 2 * np.minimum(1 + letters / 4, config.max_tokens).mean()
     size = 8 if config.encoder else 1
     read = config.examples_seen(len(graph.train)) * triples_a_fact + 60_000  # testing reads, too

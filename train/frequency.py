@@ -16,7 +16,7 @@ PRESETS = {"quick": Config(), "standard": Config(), "full": Config()}
 
 
 def cost(graph: Graph, config: Config) -> Cost:
-    return Cost(len(graph.entities) / 10_000, 0.1)
+    return Cost(len(graph.entities) ** 0.5 / 100, 0.1)
 
 
 def fit(task: Task, config: Config) -> Trained:

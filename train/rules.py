@@ -47,7 +47,7 @@ PRESETS = {
 
 
 def cost(graph: Graph, config: Config) -> Cost:
-    return Cost(2 + len(graph.entities) / 5000 + len(graph.train) * config.starts / 2e7, 0.3)
+    return Cost(1 + len(graph.entities) ** 0.5 / 100 + min(len(graph.train), 500_000) * config.starts / 4e7, 0.3)
 
 
 def fit(task: Task, config: Config) -> Trained:

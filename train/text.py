@@ -46,7 +46,8 @@ PRESETS = {
 
 
 def cost(graph: Graph, config: Config) -> Cost:
-    tokens = np.minimum(2 + full_texts(graph.entities).str.len_chars().to_numpy() / 4, config.max_tokens).sum()
+    letters = full_texts(graph.entities.some(5000)).str.len_chars().to_numpy()
+    tokens = len(graph.entities) * np.minimum(2 + letters / 4, config.max_tokens).mean()
     size, width = (7, 2) if config.encoder else (1, 1)  # any other is taken to be as large as BERT-base
     learning = config.examples_seen(2 * len(graph.train)) * width * config.hidden * (2 + config.views) / 6e7
     return Cost(4 + size * tokens / 30_000 + learning, 0.3 + width * (0.2 + len(graph.entities) / 80_000))

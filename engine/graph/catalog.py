@@ -87,5 +87,9 @@ class Catalog:
         counts = self.table["types"].explode().drop_nulls().value_counts()
         return counts.sort("count", "types", descending=[True, False])["types"].to_list()
 
+    def some(self, most: int) -> "Catalog":
+        """Evenly spread rows, for judging the whole."""
+        return Catalog(self.table.gather_every(1 + len(self) // most))
+
     def has_type(self, type_name: str) -> Bools:
         return self.table["types"].list.contains(type_name).to_numpy(writable=True)

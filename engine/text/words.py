@@ -31,13 +31,13 @@ def full_texts(catalog: Catalog) -> pl.Series:
 
 def has_text(catalog: Catalog) -> bool:
     """Whether entities are known by words, rather than by codes such as Q42, /m/06cx9 or GO:0014902."""
-    texts = full_texts(catalog)
+    texts = full_texts(catalog.some(50_000))
     is_code = texts.str.contains(r"^[[:graph:]]*\d[[:graph:]]*$")
     return 5 * (texts.str.contains(rf"\p{{L}}{{3}}|[{UNSPACED}\p{{Hangul}}]") & ~is_code).sum() >= len(texts)
 
 
 def is_english(catalog: Catalog) -> bool:
-    texts = full_texts(catalog).gather_every(1 + len(catalog) // 5000)
+    texts = full_texts(catalog.some(5000))
     letters, plain_letters = (int(texts.str.count_matches(kind).sum()) for kind in (r"\p{L}", "[A-Za-z]"))
     words = texts.str.to_lowercase().str.extract_all(WORD).explode()
     english, other = (int(words.is_in(common).sum()) for common in (ENGLISH_WORDS, OTHER_WORDS))

@@ -44,6 +44,7 @@ class Search:
         try:
             with self.path(workspace).open("rb") as file:
                 verdicts = int(pl.read_parquet_metadata(file)["verdicts"])
+                file.seek(0)
                 return Findings(pl.read_parquet(file), replace(self.edition, verdicts=verdicts))
         except (OSError, pl.exceptions.PolarsError):
             return None

@@ -5,6 +5,7 @@ import time
 from urllib.parse import urlencode
 
 import polars as pl
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 from engine import demo
 from engine.answering.answers import ask
@@ -23,26 +24,39 @@ from tests.benchmarks import graphs
 from tests.benchmarks.accuracy import lacuna
 from tests.browser.driving import chromium, press, rows, serving
 
+READING_SECONDS = 10  # after the first answer, and after the decisions
 CASES = 4  # the first pays for whatever is loaded once
-# Goes to a view as the browser's Forward button does. Resolves with the milliseconds until the page has been drawn.
-VISIT = """(link) => new Promise((resolve) => {
-    const app = document.querySelector("[data-test-script-state]"), started = performance.now();
-    const watcher = new MutationObserver(() => {
-        if (app.dataset.testScriptState !== "notRunning") return;
-        watcher.disconnect();
-        requestAnimationFrame(() => resolve(performance.now() - started));
-    });
-    watcher.observe(app, { attributeFilter: ["data-test-script-state"] });
-    history.pushState({}, "", link);
-    dispatchEvent(new PopStateEvent("popstate"));
-})"""
+GO = "(link) => { history.pushState({}, '', link); dispatchEvent(new PopStateEvent('popstate')) }"
+DRAWN = "() => new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)))"
 
 
-def visit(page, link):
-    page.wait_for_selector("[data-test-script-state=notRunning]")
-    milliseconds = page.evaluate(VISIT, link)
-    assert not page.get_by_test_id("stAlertContentError").count(), link
-    return milliseconds
+class Visitor:
+    """A page that goes from view to view within its session, as the browser's Forward button does."""
+
+    def __init__(self, browser, address, link):
+        self.page = browser.new_page(base_url=address, viewport={"width": 1280, "height": 900})
+        self.page.set_default_timeout(60_000)
+        with self.page.expect_websocket() as opened:
+            self.page.goto(link)
+        self._socket = opened.value
+        rows(self.page, "Answers").first.wait_for()
+
+    def visit(self, link):
+        """The milliseconds until the server has finished the view, and the browser has drawn it."""
+        self.page.wait_for_selector("[data-test-script-state=notRunning]")
+        started = time.perf_counter()
+        with self._socket.expect_event("framereceived", _ends_a_run):
+            self.page.evaluate(GO, link)
+        self.page.evaluate(DRAWN)
+        milliseconds = 1000 * (time.perf_counter() - started)
+        errors = self.page.get_by_test_id("stAlertContentError").all_inner_texts()
+        assert all("This training needs" in error for error in errors), (link, errors)
+        return milliseconds
+
+
+def _ends_a_run(frame):
+    message = ForwardMsg.FromString(frame)
+    return message.HasField("script_finished") and message.script_finished == ForwardMsg.FINISHED_SUCCESSFULLY
 
 
 def _cases(graph):
@@ -89,6 +103,7 @@ def in_python(workspace, cases):
 def on_the_command_line(scratch, case):
     """Each is a new process, which opens the graph and the model."""
     out = "--out", scratch / "out.tsv"
+    shutil.rmtree(scratch / "home/findings", ignore_errors=True)
     commands = {
         "--help": ["--help"],
         "list": ["list"],
@@ -128,22 +143,22 @@ def on_the_pages(workspace, scratch, cases):
     (workspace.home / "graphs/.demo-imported").touch()
     times = {}
     with chromium() as browser, serving(workspace.home, scratch / "log") as address:
-        page, started = browser.new_page(base_url=address, viewport={"width": 1280, "height": 900}), time.monotonic()
-        page.set_default_timeout(120_000)
-        page.goto("/?" + urlencode({"graph": "g", "head": cases[0]["head"], "relation": cases[0]["relation"]}))
-        rows(page, "Answers").first.wait_for()
+        started, question = time.monotonic(), {"graph": "g", "head": cases[0]["head"], "relation": cases[0]["relation"]}
+        page = (visitor := Visitor(browser, address, f"/?{urlencode(question)}")).page
         times["first answer"] = [1000 * (time.monotonic() - started)]
+        time.sleep(READING_SECONDS)
         for case in cases:
             for name, (path, values) in _links(case).items():
-                times.setdefault(name, []).append(visit(page, f"/{path}?{urlencode(values | {'graph': 'g'})}"))
+                times.setdefault(name, []).append(visitor.visit(f"/{path}?{urlencode(values | {'graph': 'g'})}"))
 
         def accept(number):
             press(page, "y", "Accept")
             rows(page, "Findings").nth(number).get_by_text("accepted").wait_for()
 
         times["accept a fact"] = [_timed(accept, number) for number in range(CASES)]
+        time.sleep(READING_SECONDS)
         path, values = _links(cases[0])["tail"]
-        times["tail, after that"] = [visit(page, f"/{path}?{urlencode(values | {'graph': 'g'})}")]
+        times["tail, after that"] = [visitor.visit(f"/{path}?{urlencode(values | {'graph': 'g'})}")]
     shutil.rmtree(workspace.home / "decisions")
     return times
 

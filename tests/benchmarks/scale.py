@@ -17,8 +17,8 @@ from engine.workspace.jobs import cancel, start_job
 from engine.workspace.workspace import Workspace
 from tests.benchmarks import graphs, speed
 from tests.benchmarks.accuracy import lacuna
-from tests.benchmarks.breadth import visit
-from tests.browser.driving import chromium, rows, serving
+from tests.benchmarks.breadth import Visitor
+from tests.browser.driving import chromium, serving
 
 REOPENING = """
 import sys
@@ -66,10 +66,9 @@ def crowd(scratch):
     def ask(number, wait_for_others=lambda barrier: barrier.wait(600)):
         own = links[number :: VISITORS + 1]
         with chromium() as browser:
-            (page := browser.new_page(base_url=address)).goto(own[0], timeout=120_000)
-            rows(page, "Answers").first.wait_for(timeout=120_000)
+            visitor = Visitor(browser, address, own[0])
             wait_for_others(ready)
-            times = [visit(page, link) for link in own[1:]]
+            times = [visitor.visit(link) for link in own[1:]]
             wait_for_others(finished)
         return times
 

@@ -10,6 +10,7 @@ from engine.completion.scorer import Reason, Scorer, Weights
 from engine.completion.signals.signal import DenseSignal, Signal
 from engine.graph.facts import Facts, inverse, reversed_triples
 from engine.graph.graph import Graph, Triple
+from engine.kernels import across_cores
 
 
 class Frequency(Scorer):
@@ -28,10 +29,16 @@ class Frequency(Scorer):
         """
         counts, places = self._counts, inverse(queries[:, 1], self.facts.relation_count)
         logs = np.empty((len(queries), self.facts.entity_count), np.float32)
-        for place in np.unique(places):
-            shares, own = self._unseen.copy(), slice(counts.indptr[place], counts.indptr[place + 1])
-            shares[counts.indices[own]] += counts.data[own]
-            logs[places == place] = power * np.log(shares * (weight / self._totals[place]))
+        distinct = np.unique(places)
+
+        def fill(part: slice) -> None:
+            for place in distinct[part]:
+                shares, own = self._unseen.copy(), slice(counts.indptr[place], counts.indptr[place + 1])
+                np.add.at(shares, counts.indices[own], counts.data[own])
+                shares *= weight / self._totals[place]
+                logs[places == place] = np.multiply(np.log(shares, out=shares), power, out=shares)
+
+        across_cores(fill, len(distinct))
         return logs
 
     def rank(self, queries: Ints) -> Ranking:

@@ -54,6 +54,12 @@ def test_the_hidden_facts_come_first_and_no_stored_one_comes_at_all(flawed):
     assert marriages[0] == REVERSE and {fact[1] for fact in marriages} == {"married_to"}
 
 
+def test_a_search_is_made_once(flawed, monkeypatch):
+    first = found(flawed)
+    monkeypatch.setattr("engine.workspace.findings.missing_facts", None)
+    assert found(flawed) == first
+
+
 def test_the_wrong_facts_are_the_first_suspects_with_what_is_expected_instead(flawed):
     suspects = undecided_findings(flawed, "g", suspects=True).head(8)
     instead = {
