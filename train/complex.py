@@ -27,6 +27,7 @@ class Config(FactSchedule):
     learning_rate: float = 0.3
     penalty: float = 0.15  # divided by the root of the facts per entity: sparse graphs overfit sooner
     relation_loss: float = 0.25
+    head_start: float = 0  # entities start alike and relations apart, so the first steps learn what is common
     fewest_epochs: float = 2  # even beyond `most_steps`, since an entity learns only from its own facts
 
     def steps_for(self, examples: int) -> int:
@@ -36,7 +37,7 @@ class Config(FactSchedule):
 PRESETS = {
     "quick": Config(
         epochs=2.5, fewest_epochs=1, fewest_steps=400, most_steps=2000, batch_size=512, checks=2,
-        dimensions=48, negatives=128, learning_rate=0.4, penalty=0.1,
+        dimensions=48, negatives=128, penalty=0.1, head_start=0.1,
     ),
     "standard": Config(),
     "full": Config(
@@ -131,6 +132,9 @@ def fit(task: Task, config: Config) -> Trained:
     entity_count, device = len(task.graph.entities), task.device.where
     entities = RowAdagrad(entity_count, 2 * config.dimensions, config.learning_rate, device)
     relations = RowAdagrad(2 * len(task.graph.relations), 2 * config.dimensions, config.learning_rate, device)
+    if config.head_start:
+        entities.vectors[:, 0::2] += config.head_start
+        relations.vectors.normal_(std=7 * config.head_start)
     memory = {
         "entities": entities.vectors, "entities.sums": entities.sums,
         "relations": relations.vectors, "relations.sums": relations.sums,

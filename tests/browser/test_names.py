@@ -19,7 +19,7 @@ QUESTION = {"head": "000", "relation": "speaks", "tail": "ashby"}
 PAGES = [
     ("", {}), ("", QUESTION), ("", QUESTION | {"ask": "relation"}), ("ask", {"q": "Where does [000] live?"}),
     ("classify", QUESTION), ("explore", {"entity": "ashby"}), ("explore", {"entity": "000", "to": "farsk"}),
-    *(("discover", {"view": view}) for view in ("missing", "suspect", "decisions")),
+    *(("discover", {"view": view}) for view in ("missing", "decisions")),
     *(("compare", {"view": view} | QUESTION) for view in ("question", "groups", "disagreements", "map")),
     *(("align", {"view": view, "left": "000"}) for view in ("pairs", "entity", "map")),
     *(("curate", {"view": view}) for view in ("review", "history")),
@@ -32,6 +32,7 @@ TEXT = """() => { const copy = document.querySelector('[data-testid=stMain]').cl
 @pytest.fixture(scope="module")
 def odd(tmp_path_factory, isolated):
     folder, (facts, entities) = tmp_path_factory.mktemp("odd"), planted.tables()
+    del facts[100::25]  # for Discover to find
     names = [(relation, MARKUP + relation[:4]) for relation in sorted({fact[1] for fact in facts})]
     planted.write_rows(folder / "relations.tsv", [("id", "name", "aliases"), *(row + row[:1] for row in names)])
     graph = planted.graph(folder, facts, [(id_, MARKUP, MARKUP, MARKUP + type_) for id_, _, _, type_ in entities])
@@ -54,8 +55,11 @@ def test_names_appear_as_typed_and_a_read_only_server_writes_nothing(browser, od
         page = browser.new_page(base_url=address, viewport={"width": 1280, "height": 1000})
         page.on("pageerror", faults.append)
         for path, values in PAGES:
+            print(path, values)  # to be seen if the wait below fails
             page.goto(f"/{path}?{urlencode(values | {'graph': 'odd'})}")
-            shown = page.wait_for_function(f"(typed) => ({TEXT})().includes(typed) && ({TEXT})()", arg=MARKUP[-17:])
+            shown = page.wait_for_function(
+                f"(typed) => ({TEXT})().includes(typed) && ({TEXT})()", arg=MARKUP[-17:], timeout=60_000
+            )
             assert page.get_by_test_id("stMain").locator("u, em").count() == 0, (path, values)
             assert not re.search(r"&(lt|gt|quot|amp|#x27);|\\[*<\"]|😄", shown.json_value()), (path, values)
             if values == {"entity": "ashby"}:

@@ -7,9 +7,10 @@ from playwright.sync_api import expect
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
+from engine.discovery.verdicts import MISSING, TRUE, Verdict
 from engine.workspace.decisions import FactLog
 from engine.workspace.workspace import Workspace
-from tests.browser.driving import free_port, press, rows, serving
+from tests.browser.driving import free_port, rows, serving
 from tests.browser.provider import Provider
 
 PASSWORD, NAME = "correct horse battery", "Zoë <b>李</b>"
@@ -32,20 +33,20 @@ def assert_closed(context, address, *paths):
 
 
 def test_nothing_is_served_before_the_password_and_decisions_carry_the_name(browser, home):
-    environment = {"LACUNA_PASSWORD": PASSWORD}
+    environment, log = {"LACUNA_PASSWORD": PASSWORD}, FactLog(Workspace(home), "people")
+    log.decide([Verdict(TRUE, "000", "lives_in", "arvon")], MISSING, "blend", "Bo")
     with serving(home, home.with_name("log"), environment=environment) as address, browser.new_context() as context:
         assert_closed(context, address)
-        (page := context.new_page()).goto(f"{address}/discover?graph=people&view=suspect&by=Somebody")
+        (page := context.new_page()).goto(f"{address}/discover?graph=people&view=decisions&by=Somebody")
         page.get_by_label("Your name").fill(NAME)
         for password in (PASSWORD.upper(), PASSWORD):
             page.get_by_label("Password").fill(password)
             page.get_by_role("button", name="Sign in").click()
             if password != PASSWORD:
                 expect(page.get_by_role("alert")).to_have_text("That is not the password.")
-        expect(rows(page, "Findings").first).to_be_visible(timeout=120_000)
-        press(page, "y", "Right, keep it")
-        expect(rows(page, "Findings").first).to_contain_text("kept")
-        assert FactLog(Workspace(home), "people").standing().table()["who"].to_list() == [NAME]
+        page.get_by_role("button", name="Undo it").click()
+        expect(rows(page, "Decisions").first).to_contain_text("undone")
+        assert [step.who for step in log.standing().steps] == ["Bo", NAME]
 
         page.wait_for_selector("[data-test-script-state=notRunning]")
         page.get_by_test_id("stPopoverButton").filter(has_text="Download").click()
