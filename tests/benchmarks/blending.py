@@ -39,5 +39,5 @@ def further_signals(folder, kinds, data, scratch):
 
 STUDIES = {
     **{f"ablation-{name}": partial(ablation, name) for name in ("wn18rr", "fb15k-237", "codex-s", "umls")},
-    "also-umls": partial(further_signals, "umls", ("lass", "kg-bert", "dkrl", "kgt5")),
+    "also-umls": partial(further_signals, "umls", ("lass", "dkrl")),
 }

@@ -1,11 +1,13 @@
 """Large generated graphs, and many visitors."""
 
+import os
 import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from threading import Barrier
+from unittest.mock import patch
 from urllib.parse import urlencode
 
 import numpy as np
@@ -45,13 +47,14 @@ def completing(count, data, scratch):
 
 
 def aligning(count, data, scratch):
-    """With a tenth of the pairs as seeds. Graphs of this size are aligned without the text encoder."""
+    """With a tenth of the pairs as seeds. The text encoder is withheld, as it is from large graphs anyway."""
     pairs = graphs.write_two_views(scratch / "files", count).sample(fraction=1, shuffle=True, seed=0)
     for side in ("left", "right"):
         lacuna(scratch, "import", side, scratch / "files" / side)
     pairs.head(count // 10).write_csv(scratch / "seeds.tsv", separator="\t")
     files = "--seeds", scratch / "seeds.tsv", "--top", 1, "--out", scratch / "out.tsv"
-    _, seconds, memory = lacuna(scratch, "align", "left", "right", *files)
+    with patch.dict(os.environ, LACUNA_ENCODER=str(scratch / "none")):
+        _, seconds, memory = lacuna(scratch, "align", "left", "right", *files)
     found, test = pl.read_csv(scratch / "out.tsv", separator="\t"), pairs.slice(count // 10)
     return {"hits@1": found.join(test, on=["left", "right"]).height / test.height, "s": seconds, "gb": memory}
 
@@ -95,5 +98,5 @@ def crowd(scratch):
 
 STUDIES = {
     **{f"generated-{name}": partial(completing, count) for name, count in (("100k", 100_000), ("1m", 1_000_000))},
-    **{f"align-{name}": partial(aligning, count) for name, count in (("80k", 80_000), ("200k", 200_000))},
+    **{f"align-{name}": partial(aligning, count) for name, count in (("20k", 20_000), ("200k", 200_000))},
 }
