@@ -1,6 +1,6 @@
 """ComplEx with the N3 penalty (Lacroix et al., 2018) and relation prediction (Chen et al., 2021)."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -114,7 +114,20 @@ def _rarities(graph: Graph, config: Config) -> Floats:
     return -np.log(-np.expm1(-draws))
 
 
+def _suited(config: Config, graph: Graph) -> Config:
+    """Where a step meets most entities anyway, a graph gains from twice as many steps of half the size."""
+    if len(graph.entities) > 2 * config.negatives:
+        return config
+    return replace(
+        config,
+        fewest_steps=2 * config.fewest_steps,
+        learning_rate=config.learning_rate / 2,
+        patience=2 * config.patience,
+    )
+
+
 def cost(graph: Graph, config: Config) -> Cost:
+    config = _suited(config, graph)
     edges, entities = 2 * len(graph.train), len(graph.entities)
     rivals = min(entities, config.negatives + 2 * config.batch_size_for(edges))
     work = config.examples_seen(edges) * (rivals + 1000) * (config.dimensions + 128)
@@ -129,7 +142,7 @@ def can_start_from(earlier: Weights, graph: Graph, config: Config) -> bool:
 
 
 def fit(task: Task, config: Config) -> Trained:
-    entity_count, device = len(task.graph.entities), task.device.where
+    config, entity_count, device = _suited(config, task.graph), len(task.graph.entities), task.device.where
     entities = RowAdagrad(entity_count, 2 * config.dimensions, config.learning_rate, device)
     relations = RowAdagrad(2 * len(task.graph.relations), 2 * config.dimensions, config.learning_rate, device)
     if config.head_start:

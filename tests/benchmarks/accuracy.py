@@ -4,7 +4,6 @@ import json
 import os
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import numpy as np
@@ -16,17 +15,22 @@ from engine.workspace.workspace import Workspace
 
 PARTS = ["head", "relation", "tail"]
 LISTED = 200  # findings
+# A small process in between, since a child's peak memory starts at its parent's.
+MEASURING = """
+import resource, subprocess, sys, time
+started = time.monotonic()
+subprocess.run(sys.argv[1:], check=True)
+print("", time.monotonic() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss, sep="\\n")
+"""
 
 
 def lacuna(scratch, *arguments):
     """A command's output, seconds and peak memory in GB."""
-    command = [Path(sys.executable).with_name("lacuna"), *map(str, arguments)]
-    environment, started = os.environ | {"LACUNA_HOME": str(scratch / "home")}, time.monotonic()
-    with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as process:
-        output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0, command
-    return output, time.monotonic() - started, usage.ru_maxrss / (1e9 if sys.platform == "darwin" else 1e9 / 1024)
+    command = [sys.executable, "-c", MEASURING, Path(sys.executable).with_name("lacuna"), *map(str, arguments)]
+    environment = os.environ | {"LACUNA_HOME": str(scratch / "home")}
+    printed = subprocess.run(command, env=environment, stdout=subprocess.PIPE, text=True, check=True).stdout
+    output, seconds, memory = printed.rsplit("\n", 3)[:3]
+    return output, float(seconds), int(memory) / (1e9 if sys.platform == "darwin" else 1e9 / 1024)
 
 
 def blind(folder, scratch, model, preset, parts):

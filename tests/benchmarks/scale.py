@@ -83,7 +83,10 @@ def crowd(scratch):
         alone, figures = ask(VISITORS, lambda _: None), {}
         figures["server_gb_for_one"] = server.memory_info().rss / 1e9
         visits = pool.map(ask, range(VISITORS))
-        ready.wait(600), finished.wait(600)
+        ready.wait(600)
+        started, before = time.monotonic(), sum(server.cpu_times()[:2])
+        finished.wait(600)
+        figures["server_cores_for_ten"] = (sum(server.cpu_times()[:2]) - before) / (time.monotonic() - started)
         figures["server_gb_for_ten"] = server.memory_info().rss / 1e9
         together = np.concatenate(list(visits))
         job = start_job(workspace, ["g"], "complex", "full", ["--seed", "1"])
