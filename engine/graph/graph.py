@@ -158,9 +158,8 @@ class Graph:
         changes = np.concatenate([added, removed.triples])
         graph = Graph(self.entities, self.relations, rejected=false, changes=changes, **splits)
         count = self.fact_count + len(added) - len(removed.keys) // 2
-        vars(graph).update(
-            _imported=self._imported or self, fingerprint=self.fingerprint, fact_count=count
-        )  # fills cached properties
+        vars(graph)["_imported"] = self._imported or self
+        vars(graph).update(fingerprint=self.fingerprint, fact_count=count)  # fills cached properties
         return graph
 
     def with_fraction(self, fraction: float, seed: int) -> "Graph":

@@ -107,3 +107,20 @@ def test_labelled_false_triples_teach_trees_that_survive_saving(workspace, tmp_p
     workspace.save_graph("g", replace(graph, valid_false=false[0], test_false=false[1]))
     assert train(workspace, "g", "blend", "quick").calibration().triple_trees
     assert evaluate(workspace.predictor("g", train_only=True))["accuracy"] > 0.75
+
+
+def test_a_blend_does_without_the_signals_that_are_left_out(workspace, tmp_path):
+    workspace.save_graph("g", planted.graph(tmp_path))
+    config = replace(blend.PRESETS["quick"], without="text, complex,words,traits")
+    checkpoint = train(workspace, "g", "blend", "quick", config=config)
+    assert set(checkpoint.parents()) == {"rules", "frequency"} and not checkpoint.weights().tensors
+    own, baseline = (model.manifest.metrics["test"]["mrr"] for model in (checkpoint, checkpoint.parents()["frequency"]))
+    assert own > baseline + 0.1 and workspace.predictor("g").scorer.entity_vectors() is None
+
+
+def test_a_fit_allows_for_true_cases_that_lack_their_label():
+    rng = np.random.default_rng(0)
+    features, labelled = rng.normal(0, 2, (20_000, 1)), rng.choice([0.5, 1.0], 20_000)
+    truth = expit(features[:, 0])
+    fitted = fit_logistic(features, rng.random(20_000) < truth * labelled, Logistic([0], 0), labelled=labelled)
+    assert np.abs(fitted(features) - truth).max() < 0.03

@@ -43,5 +43,5 @@ def test_the_language_chooses_the_encoder(text, encoder, monkeypatch):
     [(("Lyon", "France", "Spain"), "a city in FRANCE"), (("里昂", "法国", "德国"), "法国的城市")],
 )
 def test_a_description_names_an_entity_with_or_without_spaces(names, description):
-    mentions = Mentions(mention_tensors(catalog(*names, descriptions=[description, "", ""])))
+    mentions = Mentions(mention_tensors(catalog(*names, descriptions=[description, "", ""])), len(names))
     assert (mentions.names(0, 1), mentions.names(0, 2), mentions.names(1, 0)) == (True, False, False)
