@@ -3,7 +3,7 @@ PORT ?= 8501
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: run test lint bench
+.PHONY: run test lint package checkpoints bench
 
 run: $(INSTALLED)  ## Serve the app. PORT= chooses the port.
 	$(BIN)/lacuna serve --port $(PORT)
@@ -15,6 +15,12 @@ lint: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+package: $(INSTALLED)  ## Install a wheel, and from the last commit's git URL, and try both. FROM=wheel tries one.
+	$(BIN)/python -m pytest tests/check_package.py -k "$(FROM)"
+
+checkpoints: $(INSTALLED)  ## Train the demo's models again.
+	$(BIN)/python -m train.demo
 
 bench: $(INSTALLED)  ## DATA= names the folder of data sets; see docs/benchmarks.md.
 	$(BIN)/python -m tests.benchmarks $(if $(DATA),--data "$(DATA)") $(ONLY)

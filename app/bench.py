@@ -23,6 +23,11 @@ class Bench:
     def name(self) -> str:
         return self.edition.name
 
+    @property
+    def kind(self) -> str:
+        """The chosen model's, if there is one."""
+        return self.checkpoint.manifest.kind if self.checkpoint else ""
+
     def predictor(self, train_only: bool = False) -> Predictor:
         """Loaded on first use, so that a page can draw its controls first."""
         assert self.checkpoint

@@ -10,7 +10,7 @@ from app.bench import Bench
 from engine.errors import LacunaError
 
 QUIET_SECONDS = 1.5
-SLOW_IMPORTS = ("pandas", "app.views.compare", "train.run")
+SLOW_IMPORTS = ("pandas", "app.views.compare", "app.views.complete", "train.run")
 
 _latest: threading.Timer | None = None
 _one_at_a_time = threading.Lock()

@@ -52,7 +52,7 @@ class PairBench:
     @cached_property
     def checkpoints(self) -> dict[str, AlignerCheckpoint]:
         """The newest of each kind."""
-        return {c.manifest.kind: c for c in reversed(aligner_checkpoints(workspace, self.names, self.pairing))}
+        return {c.manifest.kind: c for c in reversed(aligner_checkpoints(workspace, *self.names))}
 
     @property
     def kinds(self) -> list[str]:

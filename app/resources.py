@@ -18,6 +18,7 @@ from engine.completion.predictor import ASKED, Predictor
 from engine.errors import LacunaError
 from engine.graph.graph import Graph, Triple
 from engine.graph.health import Health, health_of
+from engine.graph.outline import Outline, outline_of
 from engine.memory import total_memory
 from engine.workspace.checkpoints import Checkpoint
 from engine.workspace.decisions import FactLog
@@ -30,7 +31,7 @@ from engine.workspace.workspace import Edition, Workspace
 if TYPE_CHECKING:
     from train.estimates import Estimate
 
-MODELS_SHARE, MOST_MODELS = 0.5, 8  # of the memory; at once
+MODELS_SHARE, MOST_MODELS = 0.5, 16  # of the memory; at once
 
 workspace = Workspace()
 _models = Shelf[Predictor](lambda: MODELS_SHARE * total_memory(), MOST_MODELS)
@@ -54,6 +55,11 @@ def graph_in(edition: Edition) -> Graph:
 @st.cache_resource(max_entries=4, show_spinner=False)
 def health_in(edition: Edition) -> Health:
     return health_of(graph_in(edition))
+
+
+@st.cache_resource(max_entries=4, show_spinner=False)
+def outline_in(edition: Edition) -> Outline:
+    return outline_of(graph_in(edition))
 
 
 def estimate_for(editions: list[Edition], kind: str, preset: str, settings: Mapping[str, str]) -> "Estimate":

@@ -3,7 +3,6 @@
 import os
 import socket
 import threading
-from importlib.util import find_spec
 from pathlib import Path
 
 import streamlit as st
@@ -16,13 +15,10 @@ from app import resources
 from app.gate import Gate
 from app.main import main
 from app.sign_in import PASSWORD_SETTING, Provider, SharedPassword, SignIn
+from app.widgets.canvas import VIS_NETWORK
 from app.widgets.text import on_page_error
 from engine import demo
-from engine.alignment.curation import attach
-from engine.completion.registry import DEFAULT_KIND
 from engine.errors import LacunaError
-from engine.workspace.decisions import DecisionLog
-from engine.workspace.jobs import start_job
 from engine.workspace.workspace import Workspace
 
 LOCAL_HOSTS = ["127.0.0.1", "localhost"]
@@ -54,13 +50,13 @@ def run_server(host: str, port: int, read_only: bool, oidc: Path | None) -> None
         raise LacunaError(f"To listen on {host}, Lacuna needs sign-in. Set {PASSWORD_SETTING}, or give --oidc FILE.")
     _check_port(host, port)
     if not (read_only and Workspace().graph_names()):
-        prepare_demo(Workspace())
+        demo.install(Workspace())
     resources.workspace.read_only = read_only
     threading.Thread(target=resources.warm_up, daemon=True).start()
     hosts = ["*"] if sign_in else LOCAL_HOSTS  # a cookie is sent only to the name under which one signed in
     app = st.App(
         main,
-        routes=[Route("/vis-network.js", lambda request: FileResponse(_vis_network()))],
+        routes=[Route("/vis-network.js", lambda request: FileResponse(VIS_NETWORK))],
         middleware=[Middleware(TrustedHostMiddleware, allowed_hosts=hosts), Middleware(Gate, sign_in=sign_in)],
         on_script_error=on_page_error,
     )
@@ -86,25 +82,3 @@ def _check_port(host: str, port: int) -> None:
         raise LacunaError(
             f"Cannot listen on port {port} of {host}: {error.strerror}. Choose another with --port or --host."
         ) from error
-
-
-def prepare_demo(workspace: Workspace) -> None:
-    """Import the demo on the first start, and train it in the background. Once it is deleted, it stays away."""
-    mark = workspace.writable("graphs") / ".demo-imported"
-    if not mark.exists():
-        if demo.NAME not in workspace.graph_names():
-            workspace.save_graph(demo.NAME, demo.read_world())
-        if demo.PARTNER not in workspace.graph_names():
-            pairs = demo.read_pairs("seeds"), demo.read_pairs("test-pairs")
-            attach(DecisionLog(workspace, demo.NAME, demo.PARTNER), *pairs, "the demo")
-            workspace.save_graph(demo.PARTNER, demo.read_world(demo.PARTNER_FOLDER))
-        if DEFAULT_KIND not in workspace.newest_checkpoints(demo.NAME):
-            start_job(workspace, [demo.NAME], DEFAULT_KIND, "quick")
-        mark.touch()
-
-
-def _vis_network() -> Path:
-    """The copy inside pyvis, served from here because pyvis's own pages load it from a CDN."""
-    spec = find_spec("pyvis")
-    assert spec and spec.origin
-    return Path(spec.origin).parent / "lib" / "vis-9.1.2" / "vis-network.min.js"

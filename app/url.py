@@ -1,6 +1,6 @@
 """The URL is the pages' state, so a link reproduces a view and a refresh loses nothing."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any
 
 import streamlit as st
@@ -52,7 +52,7 @@ def pages() -> dict[str, Any]:
     return st.session_state.setdefault("pages", {})
 
 
-def link(page: str, label: str, values: Mapping[str, str], icon: str, **layout: Any) -> None:
-    """`label` is Markdown."""
-    kept = {name: get(name) for name in KEPT_BETWEEN_PAGES if get(name)}
-    st.page_link(pages()[page], label=label, icon=icon, query_params=kept | dict(values), **layout)
+def link(page: str, label: str, /, **values: str) -> None:
+    """`label` is Markdown. The icon is the page's own."""
+    wanted = {name: get(name) for name in KEPT_BETWEEN_PAGES} | values
+    st.page_link(pages()[page], label=label, query_params={name: value for name, value in wanted.items() if value})

@@ -62,9 +62,14 @@ def about(subject: str) -> AbstractContextManager[None]:
     return set_within(_subject, f"{subject}: ")
 
 
+def tell(step: Step) -> None:
+    """Pass on a step of work that is done elsewhere."""
+    _listener.get()(step)
+
+
 def announce(label: str) -> None:
     """Report a step whose length is not known."""
-    _listener.get()(Step(_subject.get() + label, 0, 1, None))
+    tell(Step(_subject.get() + label, 0, 1, None))
 
 
 def track(items: Sequence[Item], label: str) -> Iterator[Item]:

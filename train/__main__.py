@@ -63,9 +63,12 @@ def main() -> None:
     with errors_as_one_line():
         options, config = parse(sys.argv[1:])
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a scheduler's stop leaves a bookmark
+        from engine import demo
         from engine.workspace.jobs import working_on
         from engine.workspace.workspace import Workspace
 
+        if _is_first_process():
+            demo.install_if_meant(Workspace(), options.name)
         progress = working_on(options.job) if options.job else progress_shown()
         with progress if _is_first_process() else nullcontext():
             outcome = (_align if options.kind in ALIGNERS else _complete)(Workspace(), options, config)

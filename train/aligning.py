@@ -40,7 +40,7 @@ def aligner_for(
     """One that needs training is trained now, unless it has been on these very graphs and seeds."""
     if not aligner_called(kind).is_trained:
         return untrained(kind, pairing)
-    for checkpoint in aligner_checkpoints(workspace, names, pairing):
+    for checkpoint in aligner_checkpoints(workspace, *names):
         found = checkpoint.manifest
         if (found.kind, found.preset, found.seed) == (kind, preset, seed) and checkpoint.is_current(pairing, known):
             return checkpoint.load(pairing)

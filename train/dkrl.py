@@ -103,7 +103,10 @@ def fit(task: Task, config: Config) -> Trained:
                 "relations": relations,
             }
         tensors = {name: values.detach().cpu().numpy().copy() for name, values in learned.items()}
-        tensors |= tensors_of(encoder) | {"rarity": rarity, "has_facts": graph.train_facts.degrees > 0}
+        tensors |= tensors_of(encoder, dtype=np.float16) | {
+            "rarity": rarity,
+            "has_facts": graph.train_facts.degrees > 0,
+        }
         details = {"reader": config.reader, "tokenizer": definition, "max_tokens": config.max_tokens}
         return Weights(tensors, details | {"structure_share": 0.6})
 

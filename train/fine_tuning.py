@@ -11,8 +11,9 @@ from torch import Tensor
 from torch.nn.functional import softplus
 
 from engine.arrays import Bools, Ints, sample
+from engine.completion.adapters import digest, with_adapters
 from engine.completion.cross_encoder import SMALL_GRAPH, CrossEncoder, Reader
-from engine.completion.networks import tensors_of
+from engine.completion.networks import learned, tensors_of
 from engine.completion.scorer import Weights
 from engine.errors import LacunaError
 from engine.graph.graph import Graph
@@ -45,6 +46,7 @@ class FineTuning(FactSchedule):
     encoder: str = ""  # a Hugging Face name or a folder; else LACUNA_ENCODER; else a small one for the language
     descriptions: str = "auto"  # never, always, or auto: unless the graph is dense
     max_tokens: int = 24  # of each entity
+    adapter_rank: int = 0  # above 0, the encoder is frozen, and only adapters are trained and stored
     negatives: int = 1
     learning_rate: float = 3e-4
     dropout: float = setting(0.0, most=0.9)
@@ -105,12 +107,16 @@ class Tuner:
             "descriptions": wanted[config.descriptions],
             "max_tokens": min(config.max_tokens, (encoder.config.max_position_embeddings - RELATION_TOKENS - 6) // 2),
         }
+        if config.adapter_rank:
+            self.details["adapters"] = {"rank": config.adapter_rank, "base": digest(encoder)}
         plain = plain_tokenizer(self.details["tokenizer"])
         self.entities = token_rows(plain, model.entity_texts(graph.entities, self.details), self.details["max_tokens"])
         self.relations = token_rows(plain, readable_names(graph.relations).to_list(), RELATION_TOKENS)
 
     def new_reader(self, kind: type[Reader], outputs: int = 1) -> Reader:
-        reader = kind(placed(load_encoder(self._encoder_name)[1], self._task.device), self.details["special"], outputs)
+        encoder, rank = load_encoder(self._encoder_name)[1], self._config.adapter_rank
+        encoder = placed(with_adapters(encoder, rank) if rank else encoder, self._task.device)
+        reader = kind(encoder, self.details["special"], outputs)
         for module in reader.modules():
             if isinstance(module, torch.nn.Dropout):
                 module.p = self._config.dropout
@@ -148,10 +154,10 @@ class Tuner:
         """`loss_of` is a sum over examples, so that passes and processes can each take some."""
         team = self._task.team
         if warm := self._task.warm:
-            for name, parameter in reader.named_parameters():
+            for name, parameter in learned(reader).items():
                 is_by_relation = prefix == "relations." and not name.startswith("encoder.")
                 warm.fill(parameter, prefix + name, warm.relations[: len(parameter)] if is_by_relation else None)
-        optimiser = torch.optim.AdamW(reader.parameters(), weight_decay=0.01, fused=True)
+        optimiser = torch.optim.AdamW(learned(reader).values(), weight_decay=0.01, fused=True)
         team.add_gradients_for(optimiser)
         optimiser.register_step_pre_hook(lambda *_: _clip(reader))
 

@@ -85,7 +85,7 @@ def fit(task: Task, config: Config) -> Trained:
 
     def snapshot() -> Weights:
         decoding = {"decoding": config.decoding, "beams": config.beams, "samples": config.samples}
-        tensors = tensors_of(writer) | {"entity_tokens": entities, "relation_tokens": relations}
+        tensors = tensors_of(writer, dtype=np.float16) | {"entity_tokens": entities, "relation_tokens": relations}
         return Weights(tensors, {"architecture": architecture, "tokenizer": definition, **decoding})
 
     learner = _learner(task, config, writer, lambda edges, own: -writer(*words.pairs(edges[own])).sum(), snapshot)
@@ -131,7 +131,7 @@ def _fit_questions(task: Task, config: Config, writer: Writer, words: Verbaliser
         task,
         schedule,
         np.tile(taught, -(-task.team.size // len(taught))),  # at least one for each process
-        _learner(task, config, writer, loss_of, lambda: Weights(tensors_of(writer, "questions."))),
+        _learner(task, config, writer, loss_of, lambda: Weights(tensors_of(writer, "questions.", np.float16))),
         quality if len(held_back) else None,
     )
 

@@ -19,7 +19,7 @@ from engine.text.encoder import EncoderUnavailable, default_encoder
 from engine.workspace.checkpoints import Checkpoint, Manifest
 from engine.workspace.lessons import stored_lessons
 from engine.workspace.loading import load_scorer
-from engine.workspace.workspace import Workspace
+from engine.workspace.workspace import Workspace, is_bundled
 from train.bookmarks import Bookmarks
 from train.calibrate import Effort, calibrate
 from train.estimates import estimate
@@ -136,18 +136,17 @@ class _Run:
 
     def _borrowed(self, kind: str) -> Checkpoint:
         checkpoint = self._workspace.checkpoint(self._name, kind)
-        if checkpoint.is_stale(self.whole_graph) or checkpoint.folder.parent != self._workspace.writable("checkpoints"):
+        if checkpoint.is_stale(self.whole_graph):
             raise LacunaError(f"The {kind} model was not trained on “{self._name}” as it is now. Train it again first.")
-        return checkpoint
+        return self._workspace.take_copy(checkpoint)
 
     def _earlier(self, kind: str, config: Any) -> tuple[Checkpoint, Scorer] | None:
         """The same training, already done. So an interrupted run goes on from its last finished parent."""
         wanted = (kind, self.whole_graph.fingerprint, self.whole_graph.revision, asdict(config), self._seed)
         for checkpoint in self._workspace.checkpoints(self._name):
             found = checkpoint.manifest
-            is_beside = checkpoint.folder.parent == self._workspace.writable("checkpoints")
             if (
-                is_beside
+                not is_bundled(checkpoint.folder)
                 and (found.kind, found.fingerprint, found.revision, found.settings, found.seed) == wanted
                 and not found.waiting
                 and not (self._is_cold and found.warm_from)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from app.commands.shared import Device, Out, Preset, Seed, check_out, list_problems, workspace, write
+from app.commands.shared import Device, Out, Preset, Seed, check_out, list_problems, with_demo, workspace, write
 from engine.alignment.registry import ALIGNERS, DEFAULT_ALIGNER, aligner_called
 from engine.errors import LacunaError
 from engine.terminal import progress_shown, say
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from engine.alignment.aligner import Pairing
     from engine.alignment.mappings.reading import Mappings
 
-Left = Annotated[str, Argument(help="The graph whose entities get candidates.")]
+Left = Annotated[str, Argument(help="The graph whose entities get candidates.", callback=with_demo)]
 Right = Annotated[str, Argument(help="The graph that the candidates come from.")]
 Kind = Annotated[str, Option("--model", help=", ".join(ALIGNERS))]
 NoNames = Annotated[bool, Option("--no-names", help="Use the facts alone: no names, aliases or attributes.")]

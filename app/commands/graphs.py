@@ -13,7 +13,7 @@ from engine.terminal import printable, say
 
 
 def import_(
-    name: Name,
+    name: Annotated[str, Argument(help="What the graph is to be called.")],
     paths: Annotated[list[Path], Argument(help="Tables, RDF files, a folder or a zip file.")],
     entities: Annotated[Path | None, Option(help="A table of id, name, aliases, description, type.")] = None,
     relations: Annotated[Path | None, Option(help="A table of id, name, description.")] = None,

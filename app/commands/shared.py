@@ -21,7 +21,15 @@ if TYPE_CHECKING:
 
 PROBLEMS_SHOWN = 20
 
-Name = Annotated[str, Argument(help="The graph's name in the workspace.")]
+
+def with_demo(name: str) -> str:
+    from engine import demo
+
+    demo.install_if_meant(workspace(), name)
+    return name
+
+
+Name = Annotated[str, Argument(help="The graph's name in the workspace.", callback=with_demo)]
 Model = Annotated[str | None, Option(help=f"{', '.join(KINDS)}. Default: the first of these that is trained.")]
 Out = Annotated[Path | None, Option(help="A .tsv, .csv or .xlsx file. Default: TSV on standard output.")]
 Preset = Annotated[str, Option(help=", ".join(PRESETS))]
@@ -48,7 +56,7 @@ def check_out(out: Path | None, *inputs: Path | None) -> None:
     """Before the work, rather than after it."""
     if out and (out.is_dir() or not out.absolute().parent.is_dir()):
         raise LacunaError(f"Cannot write {out}. Give --out a file in a folder that exists.")
-    if out and out.suffix.lower() in (".json", ".parquet", ".xls"):
+    if out and out.suffix.lower() in (".json", ".parquet", ".xls", ".html"):
         raise LacunaError(f"Lacuna does not write {out.suffix} files. End --out in .tsv, .csv or .xlsx.")
     for file in inputs:
         if out and file and out.resolve() == file.resolve():

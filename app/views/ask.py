@@ -7,14 +7,16 @@ import streamlit as st
 
 from app import resources, url
 from app.bench import Bench
+from app.reports.answer import export_answer
 from app.resources import workspace
 from app.widgets.canvas import Drawing
 from app.widgets.downloads import download_menu
-from app.widgets.evidence import explore_link
+from app.widgets.evidence import Evidence, explore_links
 from app.widgets.layout import chain
+from app.widgets.markup import paragraph
 from app.widgets.progress import progress_bar
 from app.widgets.rows import Row, entity_row, row_list
-from app.widgets.text import errors_shown, escape, percent, plain, problem_list, sentence
+from app.widgets.text import HOW_SURE, detail, errors_shown, escape, headed, percent, plain, problem_list, sentence
 from engine.answering.answers import Answer, answer_table, answers_to, described
 from engine.answering.interpreter import LONGEST_QUESTION, Interpreter, Reading
 from engine.answering.lessons import learn
@@ -29,6 +31,7 @@ from engine.wording import counted
 from engine.workspace.lessons import add_lessons
 
 ANSWERS_SHOWN = 100
+WRITTEN = "The percentage is an answer's share of the model's belief. It is not calibrated."
 
 
 def show(bench: Bench) -> None:
@@ -46,6 +49,7 @@ def show(bench: Bench) -> None:
                 _examples(interpreter)
         except LacunaError as error:
             st.info(escape(str(error)))
+            _examples(interpreter)
     if not workspace.read_only:
         _teaching(bench, len(interpreter.lessons.examples))
 
@@ -76,17 +80,20 @@ def _reply(bench: Bench, question: str, readings: list[Reading]) -> None:
         row_list("Answers", rows, rows[chosen].id, lambda id_: url.put(answer=id_), height=400)
         if len(answers) > ANSWERS_SHOWN:
             st.caption(f"These are the first {ANSWERS_SHOWN}. The download has them all.")
-        if is_predicted and answers[0].route:
-            st.caption("The percentage is the chance that an answer is right, supposing that a fact is missing here.")
+        st.caption(meaning := (HOW_SURE if answers[0].route else WRITTEN) * is_predicted)
     with right, st.container(border=True):
-        _route(graph, reading, answers[chosen])
+        route, status = _route(graph, reading, answers[chosen]), _status(rows[chosen])
+        with headed("How it got there", status):
+            export_answer(bench, bench.kind * is_predicted, question, status, route, meaning, rows)
+        route.show()
+        _links(graph, reading, answers[chosen])
 
 
 def _how_it_was_read(graph: Graph, reading: Reading, readings: list[Reading]) -> None:
     has_namesakes = len({graph.entities.name(r.entity) for r in readings}) < len({r.entity for r in readings})
 
     def label(other: Reading) -> str:
-        return described(graph, other) + f" ({graph.entities.id(other.entity)})" * has_namesakes
+        return described(graph, other) + f" ({detail(graph, other.entity)[:60]})" * has_namesakes
 
     plain(f"Read as: {label(reading)}", "lacuna-lead")
     if reading.example:
@@ -111,25 +118,29 @@ def _row(graph: Graph, answer: Answer) -> Row:
     return replace(row, badge="predicted", figure=percent(answer.probability), share=answer.probability)
 
 
-def _route(graph: Graph, reading: Reading, answer: Answer) -> None:
-    triples = answer.triples(graph, reading)
-    known = graph.facts.contains(int_rows(triples, 3))
-    st.markdown("**How it got there**")
-    if triples:
-        drawing = Drawing(graph, chain(answer.route), large=(reading.entity, answer.entity))
-        drawing.add_facts(triple for triple, is_known in zip(triples, known, strict=True) if is_known)
-        for triple in (triple for triple, is_known in zip(triples, known, strict=True) if not is_known):
+def _status(row: Row) -> str:
+    return f"{row.title}: predicted, and {row.figure} likely." if row.figure else f"{row.title}: it is in the graph."
+
+
+def _route(graph: Graph, reading: Reading, answer: Answer) -> Evidence:
+    if not (triples := answer.triples(graph, reading)):
+        return Evidence(None, paragraph("The model wrote this from the question itself.", "lacuna-quiet"))
+    drawing, lines = Drawing(graph, chain(answer.route), large=(reading.entity, answer.entity)), []
+    for triple, is_known in zip(triples, graph.facts.contains(int_rows(triples, 3)), strict=True):
+        if is_known:
+            drawing.add_facts([triple])
+        else:
             drawing.add_prediction(triple)
-        drawing.show("Route", height=150)
-    else:
-        st.caption("The model wrote this from the question itself. The percentage is its share, and is not calibrated.")
-    for triple, is_known in zip(triples, known, strict=True):
-        plain(sentence(graph, triple) + ("" if is_known else " (predicted)"))
+        lines.append(paragraph(sentence(graph, triple) + " (predicted)" * (not is_known)))
+    return Evidence(drawing.data("Route", height=150), "".join(lines))
+
+
+def _links(graph: Graph, reading: Reading, answer: Answer) -> None:
+    triples = int_rows(answer.triples(graph, reading), 3)
     with st.container(horizontal=True):
-        explore_link(graph, answer.entity)
-        if not known.all():
-            ids = graph.table(int_rows(triples[known.argmin()], 3)).select(PARTS).row(0, named=True)
-            url.link("classify", "See the evidence", ids, ":material/fact_check:")
+        explore_links(graph, answer.entity)
+        for ids in graph.table(triples[~graph.facts.contains(triples)][:1]).select(PARTS).to_dicts():
+            url.link("classify", "See the evidence", **ids)
 
 
 def _teaching(bench: Bench, taught: int) -> None:

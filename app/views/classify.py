@@ -7,13 +7,15 @@ import streamlit as st
 
 from app import url
 from app.bench import Bench
+from app.reports.answer import export_answer
 from app.widgets.downloads import download_menu
-from app.widgets.evidence import explore_link, show_evidence
+from app.widgets.evidence import Evidence, explore_links
 from app.widgets.pickers import entity_picker, relation_picker
 from app.widgets.progress import progress_bar
 from app.widgets.rows import Row, row_list
-from app.widgets.text import percent, plain, title_of
+from app.widgets.text import escape, headed, percent, plain, title_of
 from app.widgets.views import Pager, choose_view
+from engine.arrays import sample
 from engine.completion.predictor import Predictor
 from engine.completion.questions import classify, triple_of, with_evidence
 from engine.errors import LacunaError
@@ -26,7 +28,7 @@ from engine.graph.readers.triples import PARTS, TripleRows, triple_rows
 SOURCES = {"one": "One triple", "rows": "Paste rows", "file": "Upload a file"}
 KNOWN = {"true": "In the graph.", "false": "A reviewer has found it false."}
 VERDICTS = ("true", "false", "unknown")
-MOST_ROWS = 50_000
+MOST_ROWS, EXAMPLES = 50_000, 2
 LONGEST_IN_URL = 1500  # characters of pasted rows
 
 
@@ -42,10 +44,10 @@ def show(bench: Bench) -> None:
     predictor, verdicts = bench.predictor(), _verdicts(bench, rows)
     if source == "one":
         with st.columns([3, 1])[0].container(border=True):
-            _verdict(predictor, verdicts.row(0, named=True))
+            _verdict(bench, predictor, verdicts.row(0, named=True))
             download_menu("verdict", lambda: with_evidence(predictor, verdicts))
     else:
-        _many(predictor, verdicts)
+        _many(bench, predictor, verdicts)
     st.caption(_meaning(predictor))
 
 
@@ -58,7 +60,11 @@ def _one_triple(graph: Graph) -> TripleRows | None:
     with middle:
         relation = relation_picker(graph, head, tail)
     if head is None or relation is None or tail is None:
-        st.markdown("Choose all three parts to get a verdict.")
+        st.markdown("Choose all three parts to get a verdict, or try a fact of the graph.")
+        with st.container(horizontal=True):
+            for number, fact in enumerate(graph.table(sample(graph.train, EXAMPLES)).to_dicts()):
+                ids = {part: fact[part] for part in PARTS}
+                st.button(escape(title_of(fact)), f"example:{number}", on_click=url.put, kwargs=ids)
         return None
     return TripleRows.single(graph.entities.id(head), graph.relations.id(relation), graph.entities.id(tail))
 
@@ -115,7 +121,7 @@ def _verdicts(bench: Bench, rows: TripleRows) -> pl.DataFrame:
     return last[2]
 
 
-def _many(predictor: Predictor, verdicts: pl.DataFrame) -> None:
+def _many(bench: Bench, predictor: Predictor, verdicts: pl.DataFrame) -> None:
     left, right = st.columns([5, 6], gap="medium")
     with left:
         counts = dict(verdicts["verdict"].value_counts().rows())
@@ -133,7 +139,7 @@ def _many(predictor: Predictor, verdicts: pl.DataFrame) -> None:
         row_list("Verdicts", list(map(_row, shown)), str(chosen["line"]), lambda line: url.put(line=line), height=440)
         pager.show()
     with right, st.container(border=True):
-        _verdict(predictor, chosen)
+        _verdict(bench, predictor, chosen)
 
 
 def _row(verdict: dict[str, Any]) -> Row:
@@ -143,32 +149,25 @@ def _row(verdict: dict[str, Any]) -> Row:
     return Row(str(verdict["line"]), title_of(verdict), tag, detail, verdict["verdict"], figure, probability or 0)
 
 
-def _verdict(predictor: Predictor, verdict: dict[str, Any]) -> None:
-    plain(title_of(verdict), "lacuna-lead")
-    if verdict["verdict"] == "unknown":
+def _verdict(bench: Bench, predictor: Predictor, verdict: dict[str, Any]) -> None:
+    beside_title, word = headed(title := title_of(verdict), ""), verdict["verdict"]
+    if word == "unknown":
         st.markdown(":gray-badge[No verdict]")
         plain(verdict["note"])
         return
-    if verdict["known"]:
-        st.markdown(
-            ":green-badge[True] It is in the graph."
-            if verdict["verdict"] == "true"
-            else f":red-badge[False] {KNOWN['false']}"
-        )
-    else:
-        badge = ":green-badge[Probably true]" if verdict["verdict"] == "true" else ":red-badge[Probably false]"
-        st.markdown(f"{badge} Not in the graph. The chance that it is true: **{percent(verdict['probability'])}**")
-    graph, triple = predictor.graph, triple_of(predictor.graph, verdict)
-    show_evidence(
-        predictor.scorer,
-        triple,
-        predictor.explain_from_both_ends(triple),
-        verdict["known"] and verdict["verdict"] == "true",
-    )
+    badge, basis = word.title(), KNOWN[word]
+    if not verdict["known"]:
+        badge = f"Probably {word}"
+        basis = f"Not in the graph. The chance that it is true: {percent(verdict['probability'])}"
+    st.markdown(f":{'green' if word == 'true' else 'red'}-badge[{badge}] {escape(basis)}")
+    triple, is_fact = triple_of(bench.graph, verdict), verdict["known"] and word == "true"
+    evidence = Evidence.of(predictor.scorer, triple, predictor.explain_from_both_ends(triple), is_fact)
+    with beside_title:
+        export_answer(bench, bench.kind, title, f"{badge}. {basis}", evidence, _meaning(predictor))
+    evidence.show()
     with st.container(horizontal=True):
-        for entity in dict.fromkeys((triple.head, triple.tail)):
-            explore_link(graph, entity)
-        url.link("complete", "Other answers", {part: verdict[part] for part in PARTS[:2]}, ":material/search_insights:")
+        explore_links(bench.graph, triple.head, triple.tail)
+        url.link("complete", "Other answers", head=verdict["head"], relation=verdict["relation"])
 
 
 def _meaning(predictor: Predictor) -> str:

@@ -9,12 +9,13 @@ import streamlit as st
 
 from app import url
 from app.bench import Bench
+from app.reports.answer import export_answer
 from app.widgets.downloads import download_menu
-from app.widgets.evidence import explore_link, show_evidence
+from app.widgets.evidence import Evidence, explore_links
 from app.widgets.newcomer import complete_newcomer
 from app.widgets.question import asked_part, example_questions, question_form
 from app.widgets.rows import Row, entity_row, row_list
-from app.widgets.text import percent, plain, sentence
+from app.widgets.text import HOW_SURE, headed, percent, sentence
 from engine.arrays import int_rows
 from engine.completion.predictor import Predictor
 from engine.completion.questions import answer_table
@@ -44,11 +45,11 @@ def show(bench: Bench) -> None:
     elif bench.checkpoint is None:
         st.info("The answers will appear here once a model is trained.")
     else:
-        _answers(bench.predictor(), question, asked, of_type)
+        _answers(bench, question, asked, of_type)
 
 
-def _answers(predictor: Predictor, question: Triple, asked: str, of_type: str | None) -> None:
-    graph, questions = predictor.graph, int_rows(question, 3)
+def _answers(bench: Bench, question: Triple, asked: str, of_type: str | None) -> None:
+    predictor, graph, questions = bench.predictor(), bench.graph, int_rows(question, 3)
     answers = predictor.answer(questions, NEW_ANSWERS, with_known=True, of_type=of_type)
     if not predictor.covers(questions)[0]:
         st.info(NEWER_THAN_MODEL)
@@ -72,9 +73,9 @@ def _answers(predictor: Predictor, question: Triple, asked: str, of_type: str | 
         row_list("Answers", rows, rows[chosen].id, lambda id_: url.put(answer=id_), height=480)
         if known.height > KNOWN_SHOWN and not hides_known:
             st.caption(f"The download has all {counted(known.height, 'known answer')}.")
-        st.caption(_meaning(predictor, asked) + f" {predictor.scorer.coverage}" * (asked != "relation"))
+        st.caption(_meaning(predictor, asked))
     with right, st.container(border=True):
-        _why(predictor, shown[chosen], asked)
+        _why(bench, predictor, shown[chosen], asked, rows)
 
 
 def _row(graph: Graph, answer: dict[str, Any], asked: str) -> Row:
@@ -89,28 +90,21 @@ def _row(graph: Graph, answer: dict[str, Any], asked: str) -> Row:
 
 
 def _meaning(predictor: Predictor, asked: str) -> str:
-    place = "between these two" if asked == "relation" else "here"
-    meaning = f"The percentage is the chance that an answer is right, supposing that a fact is missing {place}."
+    meaning = HOW_SURE.replace("here", "between these two") if asked == "relation" else HOW_SURE
+    basis = "It is a rough guess: the graph is too small to check it."
     if facts := predictor.calibration.facts:
-        return f"{meaning} It was fitted on {counted(facts, 'held-out fact')}."
-    return f"{meaning} It is a rough guess: the graph is too small to check it."
+        basis = f"It was fitted on {counted(facts, 'held-out fact')}."
+    return f"{meaning} {basis} {predictor.scorer.coverage * (asked != 'relation')}"
 
 
-def _why(predictor: Predictor, answer: dict[str, Any], asked: str) -> None:
-    graph, triple = predictor.graph, Triple(*(answer[part] for part in PARTS))
-    plain(sentence(graph, triple), "lacuna-lead")
-    plain(
-        "Known: it is in the graph." if answer["known"] else f"New, and {percent(answer['probability'])} likely.",
-        "lacuna-quiet",
-    )
-    reasons = (
-        predictor.explain_from_both_ends(triple)
-        if asked == "relation"
-        else predictor.explain(triple, backwards=asked == "head")
-    )
-    show_evidence(predictor.scorer, triple, reasons, answer["known"], backwards=asked == "head")
+def _why(bench: Bench, predictor: Predictor, answer: dict[str, Any], asked: str, rows: list[Row]) -> None:
+    graph, triple, backwards = bench.graph, Triple(*(answer[part] for part in PARTS)), asked == "head"
+    status = "Known: it is in the graph." if answer["known"] else f"New, and {percent(answer['probability'])} likely."
+    reasons = predictor.explain_from_both_ends(triple) if asked == "relation" else predictor.explain(triple, backwards)
+    evidence = Evidence.of(predictor.scorer, triple, reasons, answer["known"], backwards)
+    with headed(title := sentence(graph, triple), status):
+        export_answer(bench, bench.kind, title, status, evidence, _meaning(predictor, asked), rows)
+    evidence.show()
     with st.container(horizontal=True):
-        for entity in dict.fromkeys((triple.head, triple.tail)):
-            explore_link(graph, entity)
-        ids = graph.table(np.array([triple])).select(PARTS).row(0, named=True)
-        url.link("classify", "Check it", ids, ":material/fact_check:")
+        explore_links(graph, triple.head, triple.tail)
+        url.link("classify", "Check it", **graph.table(np.array([triple])).select(PARTS).row(0, named=True))

@@ -7,13 +7,14 @@ import streamlit as st
 
 from app import url
 from app.bench import Bench
-from app.widgets.canvas import Drawing, hidden_node
+from app.widgets.canvas import Drawing, hidden_node, show_canvas
 from app.widgets.downloads import download_menu
 from app.widgets.layout import lanes, rings
 from app.widgets.pickers import entity_picker
 from app.widgets.rows import entity_row, row_list
-from app.widgets.text import escape, plain, sentence
+from app.widgets.text import errors_shown, escape, plain, sentence
 from engine.arrays import int_rows
+from engine.completion.predictor import Predictor
 from engine.completion.suggestions import likely_facts, similar_entities
 from engine.graph.graph import Graph, Triple
 from engine.graph.neighbourhood import Hidden, neighbourhood
@@ -47,15 +48,18 @@ def show(bench: Bench) -> None:
     fourth.segmented_control("Depth", DEPTHS, required=True, disabled=end is not None, **url.bound("depth", depth, str))
     selected = url.number("selected", graph.entities)
     selected = centre if selected is None else selected
+    model = None
+    with st.container(), errors_shown():  # without its model, the graph can still be walked
+        model = bench.predictor() if bench.checkpoint else None
     left, right = st.columns([8, 3], gap="medium")
     with left:
         if end is None:
-            _neighbourhood(bench, centre, selected, depth, relations)
+            _neighbourhood(graph, model, centre, selected, depth, relations)
         else:
             _paths(graph, centre, end, selected, relations)
     with right:
         _entity_card(graph, selected, is_centre=selected == centre, can_expand=end is None)
-        _similar(bench, selected)
+        _similar(graph, model, selected)
 
 
 def _examples(graph: Graph) -> None:
@@ -78,17 +82,18 @@ def _expand(id_: str) -> None:
     url.put(selected=id_, open=[*st.query_params.get_all("open"), id_])
 
 
-def _neighbourhood(bench: Bench, centre: int, selected: int, depth: int, relations: list[int]) -> None:
-    graph = bench.graph
+def _neighbourhood(
+    graph: Graph, model: Predictor | None, centre: int, selected: int, depth: int, relations: list[int]
+) -> None:
     expanded = url.numbers("open", graph.entities)[:MOST_EXPANSIONS]
     around = neighbourhood(graph, centre, depth, relations, expanded)
     canvas, tools = st.container(), st.container(horizontal=True, vertical_alignment="center")
     predicted: dict[Triple, float] = {}
-    is_quick = bench.checkpoint and not bench.predictor().scorer.is_slow
+    is_quick = model and not model.scorer.is_slow
     wanted = url.get("predicted", "1" if is_quick else "0") == "1"
-    if bench.checkpoint and tools.toggle("Predicted facts", **url.bound("predicted", wanted, lambda on: str(int(on)))):
+    if model and tools.toggle("Predicted facts", **url.bound("predicted", wanted, lambda on: str(int(on)))):
         for entity in dict.fromkeys([centre, *expanded[-2:]]):
-            predicted |= likely_facts(bench.predictor(), entity, relations) if entity in around.drawn else {}
+            predicted |= likely_facts(model, entity, relations) if entity in around.drawn else {}
     markers = around.hidden[:MOST_MARKERS]
     links = [
         (fact.head, fact.tail) for fact in sorted(around.triples, key=lambda fact: fact.relation) + list(predicted)
@@ -108,7 +113,7 @@ def _neighbourhood(bench: Bench, centre: int, selected: int, depth: int, relatio
             url.put(selected=graph.entities.id(node))
 
     with canvas:
-        drawing.show("Neighbourhood", 520, selected if selected in positions else None, on_click)
+        show_canvas(drawing.data("Neighbourhood", 520), selected if selected in positions else None, on_click)
         drawing.show_legend()
         plain(f"{counted(len(around.triples), 'fact')} drawn. {_hidden_in_words(graph, around.hidden)}", "lacuna-quiet")
     with tools:
@@ -149,9 +154,8 @@ def _paths(graph: Graph, start: int, end: int, selected: int, relations: list[in
     if paths:
         drawing = Drawing(graph, positions := lanes(start, end, paths), large=(start, end))
         drawing.add_facts(fact for path in paths for fact in path)
-        drawing.show(
-            "Paths",
-            420,
+        show_canvas(
+            drawing.data("Paths", 420),
             selected if selected in positions else None,
             lambda node: url.put(selected=graph.entities.id(node)),
         )
@@ -184,19 +188,19 @@ def _entity_card(graph: Graph, entity: int, is_centre: bool, can_expand: bool) -
     facts = graph.facts.about(entity)
     with st.container(border=True, gap="xsmall"):
         plain(row["name"], "lacuna-lead")
-        plain(" · ".join([*row["types"][:3], counted(len(facts), "fact"), row["id"]]), "lacuna-quiet")
+        plain(" · ".join([*row["types"][:3], counted(len(facts), "fact")]), "lacuna-quiet")
         if row["description"]:
             plain(row["description"][:400] + "…" * (len(row["description"]) > 400))
         if row["aliases"]:
             plain("Also: " + ", ".join(row["aliases"][:6]), "lacuna-quiet")
-        for attribute in row["attributes"][:6]:
+        for attribute in [*row["attributes"][:6], *[{"key": "id", "value": row["id"]}] * (row["id"] != row["name"])]:
             plain(f"{attribute['key']}: {attribute['value'][:100]}", "lacuna-quiet")
         with st.container(horizontal=True, gap="xsmall"):
             if can_expand:
                 st.button("Expand", on_click=_expand, args=(row["id"],))
             if not is_centre:
                 st.button("Centre", on_click=_centre_on, args=(row["id"],))
-        url.link("complete", "Ask about it", _first_question(graph, entity), ":material/search_insights:")
+        url.link("complete", "Ask about it", **_first_question(graph, entity))
         download_menu("facts", lambda: graph.table(facts), "Download its facts")
 
 
@@ -206,9 +210,8 @@ def _first_question(graph: Graph, entity: int) -> dict[str, str]:
     return {given: graph.entities.id(entity), "relation": graph.relations.id(relation), "ask": asked}
 
 
-def _similar(bench: Bench, entity: int) -> None:
-    graph = bench.graph
-    similar = similar_entities(graph, bench.predictor().scorer.entity_vectors() if bench.checkpoint else None, entity)
+def _similar(graph: Graph, model: Predictor | None, entity: int) -> None:
+    similar = similar_entities(graph, model.scorer.entity_vectors() if model else None, entity)
     if not similar:
         return
     with st.container(horizontal=True, vertical_alignment="center"):

@@ -17,14 +17,14 @@ function options(root, data) {
   const scale = Math.min(Math.max(0.8 * shrinking, 1), 1.5);
   return {
     nodes: { font: { ...font, size: 16 * scale }, borderWidthSelected: 4 },
-    edges: { font: { ...font, size: 13 * scale, align: "middle" }, smooth: false, arrows: { to: { scaleFactor: 0.5 }, from: { scaleFactor: 0.5 } } },
+    edges: { font: { ...font, size: 14 * scale, align: "middle" }, smooth: false, arrows: { to: { scaleFactor: 0.5 }, from: { scaleFactor: 0.5 } } },
     physics: false,
     layout: { improvedLayout: false },
     interaction: { hover: true, zoomView: data.zoom, dragView: data.zoom, selectConnectedEdges: false, tooltipDelay: 150 },
   };
 }
 
-export default function ({ parentElement, data, setTriggerValue }) {
+export default function draw({ parentElement, data, setTriggerValue }) {
   const root = rootOf(parentElement, "lacuna-canvas");
   root.style.height = `${data.height}px`;
   Object.assign(root, { role: "img", ariaLabel: data.label });
@@ -43,7 +43,7 @@ export default function ({ parentElement, data, setTriggerValue }) {
     }
     network.selectNodes(data.selected === null ? [] : [data.selected], false);
     network.off("click");
-    network.on("click", ({ nodes }) => nodes.length && setTriggerValue("clicked", { node: nodes[0] }));
+    network.on("click", ({ nodes }) => data.zoom && nodes.length && setTriggerValue("clicked", { node: nodes[0] }));
     network.off("resize");
     network.on("resize", () => network.fit({ maxZoomLevel: 1.1 }));
   });

@@ -1,27 +1,24 @@
 """Drawing part of a graph. pyvis builds the network, and its own vis-network draws it in a component."""
 
-import html
 import textwrap
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
 
+import pyvis
 import streamlit as st
 from pyvis.network import Network
 
+from app.widgets.colours import NEUTRAL, PREDICTED, dotted, type_colour
 from app.widgets.component import component
 from app.widgets.layout import Position
 from app.widgets.text import detail, percent, sentence
 from engine.graph.graph import Graph, Triple
 from engine.graph.neighbourhood import Hidden
 
-TYPE_COLOURS = ("#4e79a7", "#59a14f", "#b07aa1", "#edc948", "#76b7b2", "#e15759", "#9c755f", "#ff9da7")
-UNTYPED, FACT, PREDICTED = "#8fa3b5", "#98a2ad", "#e8830c"
+VIS_NETWORK = Path(pyvis.__file__).parent / "lib" / "vis-9.1.2" / "vis-network.min.js"  # its own pages use a CDN
 MOST_LABELLED_EDGES = 60
-
-
-def type_colour(graph: Graph, type_name: str) -> str:
-    commonest = graph.entities.type_names[: len(TYPE_COLOURS)]
-    return TYPE_COLOURS[commonest.index(type_name)] if type_name in commonest else UNTYPED
 
 
 def hidden_node(index: int) -> int:
@@ -39,7 +36,7 @@ class Drawing:
                 name, type_name = entities.name(entity), entities.main_types[entity]
                 self._network.add_node(
                     entity,
-                    label=_wrapped(name, 18),
+                    label=wrapped(name),
                     title="\n".join(filter(None, (name, type_name, detail(graph, entity)[:300]))),
                     color=type_colour(graph, type_name),
                     size=16 if entity in large else 9,
@@ -65,7 +62,7 @@ class Drawing:
                 label=label if len(between) <= MOST_LABELLED_EDGES else "",
                 title="\n".join(sentence(self._graph, fact) for fact in facts),
                 arrows={end: {"enabled": enabled} for end, enabled in ends.items()},
-                color=FACT,
+                color=NEUTRAL,
             )
 
     def add_prediction(self, triple: Triple, probability: float | None = None) -> None:
@@ -93,24 +90,19 @@ class Drawing:
                 label=f"+{group.count:,} more",
                 title="Click to draw more",
                 shape="box",
-                color="#98a2ad44",
+                color=f"{NEUTRAL}44",
                 x=x,
                 y=y,
             )
             ends = (group.entity, node) if group.relation < count else (node, group.entity)
-            self._network.add_edge(*ends, label=relation_label(relation), color=FACT)
+            self._network.add_edge(*ends, label=relation_label(relation), color=NEUTRAL)
 
-    def show(
-        self, label: str, height: int, selected: int | None = None, on_click: Callable[[int], None] | None = None
-    ) -> None:
-        show_network(self._network, label, height, selected, on_click)
+    def data(self, label: str, height: int) -> dict[str, Any]:
+        return canvas_data(self._network, label, height)
 
     def show_legend(self) -> None:
         types = {self._graph.entities.main_types[node] for node in self._positions if node >= 0}
-        keys = [
-            f'<span><i style="background:{type_colour(self._graph, name)}"></i>{html.escape(name)}</span>'
-            for name in sorted(types - {""})
-        ]
+        keys = [f"<span>{dotted(name, type_colour(self._graph, name))}</span>" for name in sorted(types - {""})]
         if any(edge.get("dashes") for edge in self._network.edges):
             keys.append(f'<span><b style="color:{PREDICTED}">- - -</b> predicted</span>')
         st.html(f'<div class="lacuna-legend">{"".join(keys)}</div>')
@@ -120,30 +112,24 @@ def new_network() -> Network:
     return Network(directed=True, cdn_resources="remote")  # its HTML is never made
 
 
-def show_network(
-    network: Network,
-    label: str,
-    height: int,
-    selected: int | None = None,
-    on_click: Callable[[int], None] | None = None,
-) -> None:
-    key = f"canvas:{label}"
+def canvas_data(network: Network, label: str, height: int) -> dict[str, Any]:
+    """What canvas.js draws, on a page or in a report."""
     nodes, edges, *_ = network.get_network_data()
+    return {"label": label, "nodes": nodes, "edges": edges, "height": height, "selected": None, "zoom": False}
+
+
+def show_canvas(
+    data: Mapping[str, Any], selected: int | None = None, on_click: Callable[[int], None] | None = None
+) -> None:
+    key = f"canvas:{data['label']}"
     component("canvas")(
         key=key,
-        data={
-            "label": label,
-            "nodes": nodes,
-            "edges": edges,
-            "height": height,
-            "selected": selected,
-            "zoom": bool(on_click),
-        },
+        data={**data, "selected": selected, "zoom": bool(on_click)},
         on_clicked_change=lambda: on_click and on_click(int(st.session_state[key].clicked["node"])),
     )
 
 
-def _wrapped(text: str, width: int) -> str:
+def wrapped(text: str, width: int = 18) -> str:
     return textwrap.fill(text if len(text) <= 2 * width else text[: 2 * width - 1] + "…", width)
 
 

@@ -6,18 +6,13 @@ from collections.abc import Mapping, Sequence
 import plotly.graph_objects as go
 import polars as pl
 import streamlit as st
-from plotly.colors import qualitative
 from plotly.subplots import make_subplots
 
-from engine.completion.registry import KINDS
+from app.widgets.colours import ACCENT, NEUTRAL, OF_SIDES, model_colour
+from app.widgets.rows import Row
 from engine.progress import Measure
 
-MOST_LABELS = 30
-ACCENT = "#14a594"
-
-
-def model_colour(kind: str) -> str:
-    return qualitative.D3[list(KINDS).index(kind) % len(qualitative.D3)]
+MOST_LABELS, MOST_GROUPS = 30, 15
 
 
 def literal(text: str, most: int = 40) -> str:
@@ -25,59 +20,72 @@ def literal(text: str, most: int = 40) -> str:
     return html.escape(text if len(text) <= most else "…" + text[1 - most :], quote=False)
 
 
-def show_chart(figure: go.Figure, height: int, key: str | None = None) -> None:
-    legend = {"orientation": "h", "y": 1, "yanchor": "bottom"}
-    figure.update_layout(height=height, margin={"l": 0, "r": 0, "t": 30, "b": 0}, legend=legend)
+def show_chart(figure: go.Figure, key: str | None = None) -> None:
     st.plotly_chart(figure, config={"displayModeBar": False}, key=key)
 
 
-def rank_flow(lists: Mapping[str, Sequence[int]], names: Mapping[int, str]) -> go.Figure:
+def _framed(figure: go.Figure, height: int) -> go.Figure:
+    legend, margin = (
+        {"orientation": "h", "y": 1, "yanchor": "bottom", "font_size": 14},
+        {"l": 0, "r": 0, "t": 30, "b": 0},
+    )
+    figure.update_xaxes(tickfont_size=14).update_yaxes(tickfont_size=14)
+    return figure.update_layout(height=height, margin=margin, legend=legend, font_size=14)
+
+
+def rank_flow(lists: Mapping[str, Sequence[Row]]) -> go.Figure:
     """A line for each answer, through its rank in each model's list. Below the lists is "lower"."""
     places, figure = max(map(len, lists.values())), go.Figure()
-    for answer, name in names.items():
-        ranks = [listed.index(answer) + 1 if answer in listed else places + 1 for listed in lists.values()]
+    ranked = [{row.id: rank for rank, row in enumerate(rows, start=1)} for rows in lists.values()]
+    for answer, name in {row.id: row.title for rows in lists.values() for row in rows}.items():
+        ranks = [own.get(answer, places + 1) for own in ranked]
         labels = [literal(name, 24) if rank <= places else "" for rank in ranks]
         figure.add_scatter(
-            x=list(lists), y=ranks, text=labels, hovertext=literal(name), hoverinfo="text",
-            mode="lines+markers+text", textposition="top center", showlegend=False, line={"width": 1.5},
+            x=list(lists), y=ranks, text=labels, hovertext=literal(name), hoverinfo="text", showlegend=False,
+            mode="lines+markers+text", textposition="top center", line={"width": 1.2, "color": NEUTRAL},
+            marker={"size": 9, "color": list(map(model_colour, lists))},
         )  # fmt: skip
     ticks = [*map(str, range(1, places + 1)), "lower"]
     figure.update_yaxes(range=[places + 1.4, 0.2], tickvals=list(range(1, places + 2)), ticktext=ticks, title="Rank")
-    return figure.update_xaxes(range=[-0.35, len(lists) - 0.65], side="top")
+    return _framed(figure.update_xaxes(range=[-0.35, len(lists) - 0.65], side="top").update_yaxes(showgrid=False), 400)
 
 
-def group_bars(table: pl.DataFrame) -> go.Figure:
-    figure, groups = go.Figure(), table.unique("group", maintain_order=True)
-    for (model,), own in table.group_by("model", maintain_order=True):
-        places = [groups["group"].index_of(group) for group in own["group"]]
-        figure.add_bar(
-            y=places, x=own["mrr"], name=model, orientation="h", marker_color=model_colour(model), hoverinfo="x+name"
+def group_grid(table: pl.DataFrame, models: pl.Series) -> go.Figure:
+    """Groups by models, the darker the better."""
+    grid = table.pivot("model", index=["group", "queries"], values="mrr").head(MOST_GROUPS)
+    figure = go.Figure(
+        go.Heatmap(
+            z=grid.select(models.to_list()).rows(), x=models.to_list(), zmin=0, zmax=1, xgap=2, ygap=2, showscale=False,
+            colorscale=["#f4f8f8", "#2cc0ae"], texttemplate="%{z:.2f}", hoverinfo="skip",
+            textfont={"size": 15, "color": "#10201e"},
         )
-    ticks = [f"{literal(group)} ({queries:,})" for group, queries in groups["group", "queries"].rows()]
-    figure.update_yaxes(autorange="reversed", tickvals=list(range(len(ticks))), ticktext=ticks)
-    return figure.update_xaxes(range=[0, 1], title="MRR", hoverformat=".3f")
+    )  # fmt: skip
+    ticks = [f"{literal(group)} ({queries:,})" for group, queries in grid["group", "queries"].rows()]
+    figure.update_yaxes(autorange="reversed", tickvals=list(range(len(ticks))), ticktext=ticks, zeroline=False)
+    return _framed(figure.update_xaxes(side="top").update_yaxes(showgrid=False), 50 + 42 * grid.height)
 
 
 def reliability_curves(table: pl.DataFrame) -> go.Figure:
     figure = go.Figure(
-        go.Scatter(x=[0, 1], y=[0, 1], name="perfect", mode="lines", line={"dash": "dot", "color": "grey"})
+        go.Scatter(x=[0, 1], y=[0, 1], name="perfect", mode="lines", line={"dash": "dot", "color": NEUTRAL})
     )
     for (model,), own in table.group_by("model", maintain_order=True):
         notes = [f"{queries:,} queries" for queries in own["queries"]]
         figure.add_scatter(x=own["said"], y=own["right"], name=model, hovertext=notes, line_color=model_colour(model))
     figure.update_xaxes(title="Probability given to the first answer", tickformat=".0%")
-    return figure.update_yaxes(title="How often it was true", tickformat=".0%")
+    return _framed(figure.update_yaxes(title="How often it was true", tickformat=".0%"), 460)
 
 
 def entity_map(table: pl.DataFrame, colours: Mapping[str, str]) -> go.Figure:
-    figure = go.Figure()
-    for (type_name,), own in table.group_by("type", maintain_order=True):
+    """The types that have no colour are drawn as one."""
+    figure, shown = go.Figure(), pl.when(pl.col("type").is_in(list(colours))).then("type")
+    for (type_name,), own in table.group_by(shown, maintain_order=True):
         figure.add_scatter(
             x=own["x"], y=own["y"], name=literal(type_name or "other"), mode="markers",
-            marker={"color": colours[type_name], "size": 6, "opacity": 0.8},
+            marker={"color": colours.get(type_name, NEUTRAL), "size": 6, "opacity": 0.8},
             hovertext=[literal(name, 80) for name in own["name"]], hoverinfo="text",
         )  # fmt: skip
-    return figure.update_xaxes(visible=False).update_yaxes(visible=False)
+    return _framed(figure.update_xaxes(visible=False).update_yaxes(visible=False), 520)
 
 
 def pair_map(table: pl.DataFrame) -> go.Figure:
@@ -87,7 +95,7 @@ def pair_map(table: pl.DataFrame) -> go.Figure:
     figure = go.Figure(
         go.Scatter(x=x, y=y, mode="lines", name="partners", line={"color": "rgba(152,162,173,0.35)", "width": 1})
     )
-    styles = {"color": "#4e79a7", "size": 9, "symbol": "circle-open"}, {"color": "#e8830c", "size": 5}
+    styles = {"color": OF_SIDES[0], "size": 9, "symbol": "circle-open"}, {"color": OF_SIDES[1], "size": 5}
     for ((graph,), own), marker in zip(table.group_by("graph", maintain_order=True), styles, strict=False):
         names = [literal(name, 80) for name in own["name"]]
         labels = [literal(name, 20) for name in own["name"][:MOST_LABELS]] if marker is styles[0] else []
@@ -102,13 +110,13 @@ def pair_map(table: pl.DataFrame) -> go.Figure:
             hovertext=names,
             hoverinfo="text",
         )
-    return figure.update_xaxes(visible=False).update_yaxes(visible=False)
+    return _framed(figure.update_xaxes(visible=False).update_yaxes(visible=False), 520)
 
 
 def count_bars(table: pl.DataFrame, across: str, up: str) -> go.Figure:
     bands, counts = table
     figure = go.Figure(go.Bar(x=bands, y=counts, marker_color=ACCENT, hoverinfo="y"))
-    return figure.update_xaxes(title=across, type="category").update_yaxes(title=up)
+    return _framed(figure.update_xaxes(title=across, type="category").update_yaxes(title=up), 220)
 
 
 def training_curves(measures: Sequence[Measure]) -> go.Figure:
@@ -119,10 +127,10 @@ def training_curves(measures: Sequence[Measure]) -> go.Figure:
     figure = make_subplots(cols=2, horizontal_spacing=0.1)
     for (part, name), own in table.sort("step", maintain_order=True).group_by("part", "name", maintain_order=True):
         kind, is_loss = part.partition(",")[0], name == "loss"
-        line = {"color": model_colour(kind) if kind in KINDS else ACCENT, "dash": "solid" if kind == part else "dot"}
+        line = {"color": model_colour(kind), "dash": "solid" if kind == part else "dot"}
         figure.add_scatter(
             x=own["step"], y=own["value"], name=part, legendgroup=part, showlegend=is_loss, line=line,
             mode="lines" if is_loss else "lines+markers", row=1, col=1 if is_loss else 2,
         )  # fmt: skip
     figure.update_yaxes(title="Loss", col=1).update_yaxes(title="Validation score", col=2)
-    return figure.update_xaxes(title="Step").update_layout(showlegend=True)
+    return _framed(figure.update_xaxes(title="Step").update_layout(showlegend=True), 220)

@@ -11,8 +11,11 @@ FOLDER = Path(__file__).parent
 @st.cache_resource(show_spinner=False)
 def component(name: str) -> Any:
     """The mounting command. Users' text reaches a component as data only, never as markup."""
-    script = (FOLDER / "elements.js").read_text("utf-8") + (FOLDER / f"{name}.js").read_text("utf-8")
-    return st.components.v2.component(f"lacuna_{name}", js=script, isolate_styles=False)
+    return st.components.v2.component(f"lacuna_{name}", js=script_of(name), isolate_styles=False)
+
+
+def script_of(name: str) -> str:
+    return (FOLDER / "elements.js").read_text("utf-8") + (FOLDER / f"{name}.js").read_text("utf-8")
 
 
 def add_styles() -> None:

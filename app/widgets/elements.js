@@ -21,6 +21,7 @@ function rowElement(row) {
   line.role = "option";
   const words = line.appendChild(element("div", "lacuna-words"));
   const heading = words.appendChild(element("div", "lacuna-heading"));
+  if (row.colour) heading.appendChild(element("i", "lacuna-dot")).style.background = row.colour;
   heading.append(element("span", "lacuna-title", row.title), element("span", "lacuna-tag", row.tag));
   if (row.detail) words.append(element("div", "lacuna-detail", row.detail));
   words.title = `${row.title}\n${row.detail}`.trim();

@@ -1,14 +1,17 @@
 """Why a triple is believed: the rules that fire, in words, and their paths drawn."""
 
 import html
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
 
 import streamlit as st
 
 from app import url
-from app.widgets.canvas import Drawing
+from app.widgets import markup
+from app.widgets.canvas import Drawing, show_canvas
 from app.widgets.layout import lanes
-from app.widgets.text import escape, plain, sentence
+from app.widgets.text import escape, sentence
 from engine.arrays import int_rows
 from engine.completion.cases import similar_cases
 from engine.completion.models.rules import Rules
@@ -20,44 +23,52 @@ REASONS_SHOWN, PATHS_DRAWN = 4, 3
 LEAST_CREDIT = 0.02
 
 
-def show_evidence(
-    scorer: Scorer, triple: Triple, reasons: Sequence[Reason], is_known: bool, backwards: bool = False
-) -> None:
-    """`backwards` says that the head was asked for."""
-    graph = scorer.graph
-    rules = [reason for reason in reasons if reason.paths][:REASONS_SHOWN]
-    remarks = [reason for reason in reasons if not reason.paths]
-    asked = reversed_triples(int_rows(triple, 3), len(graph.relations))[0].tolist() if backwards else triple
-    credits = (
-        {}
-        if is_known
-        else {name: share for name, share in scorer.credits(Triple(*asked)).items() if share >= LEAST_CREDIT}
-    )
-    if rules:
-        _draw(graph, triple, rules, is_known)
-    elif learned := [name.lower() for name in credits if name != Rules.signal_name]:
-        st.caption(escape(f"No rule supports it. The figure rests only on this: {', '.join(learned)}."))
-    else:
-        st.caption("No rule of this model supports it.")
-    if len(credits) > 1:
-        st.html(f'<div class="lacuna-weights lacuna-credits">{"".join(map(_credit, credits, credits.values()))}</div>')
-    if rules or remarks:
-        st.html("".join(_as_html(graph, reason) for reason in rules + remarks))
-    if cases := similar_cases(scorer, triple):
-        lines = "".join(f"<small>{html.escape(sentence(graph, case))}</small>" for case in cases)
-        st.html(f'<div class="lacuna-reason">The most similar known cases{lines}</div>')
-    for entity in dict.fromkeys((triple.head, triple.tail)):
-        if kept := scorer.text_read(entity):
-            plain(f"What pruning kept: “{kept}”", "lacuna-quiet")
+@dataclass(frozen=True)
+class Evidence:
+    """The same on a page and in a report."""
+
+    drawing: dict[str, Any] | None  # the canvas's data
+    words: str  # HTML
+
+    @classmethod
+    def of(
+        cls, scorer: Scorer, triple: Triple, reasons: Sequence[Reason], is_known: bool, backwards: bool = False
+    ) -> "Evidence":
+        """`backwards` says that the head was asked for."""
+        graph, credits = scorer.graph, {} if is_known else _credits(scorer, triple, backwards)
+        rules = [reason for reason in reasons if reason.paths][:REASONS_SHOWN]
+        parts = [] if rules else [markup.paragraph(_without_rules(credits), "lacuna-quiet")]
+        if len(credits) > 1:
+            shares = (markup.labelled_bar(name, f"{share:.0%}", share) for name, share in credits.items())
+            lead = markup.paragraph("What lifts it above the other candidates", "lacuna-quiet")
+            parts.append(f"<div>{lead}{markup.bars(shares, 'lacuna-credits')}</div>")
+        parts += [_reason(graph, reason) for reason in rules + [reason for reason in reasons if not reason.paths]]
+        if cases := similar_cases(scorer, triple):
+            parts.append(_noted("The most similar known cases", (sentence(graph, case) for case in cases)))
+        for entity in dict.fromkeys((triple.head, triple.tail)):
+            if kept := scorer.text_read(entity):
+                parts.append(markup.paragraph(f"What pruning kept: “{kept}”", "lacuna-quiet"))
+        words = f'<div class="lacuna-evidence">{"".join(parts)}</div>'
+        return cls(_drawing(graph, triple, rules, is_known) if rules else None, words)
+
+    def show(self) -> None:
+        if self.drawing:
+            show_canvas(self.drawing)
+        st.html(self.words)
 
 
-def _credit(name: str, share: float) -> str:
-    bar = f'<div class="lacuna-bar"><div style="width:{share:.0%}"></div></div>'
-    meaning = "Its share of what lifts this answer above the other candidates"
-    return f'<div title="{meaning}">{html.escape(name)} <span class="lacuna-tag">{share:.0%}</span>{bar}</div>'
+def _credits(scorer: Scorer, triple: Triple, backwards: bool) -> dict[str, float]:
+    asked = reversed_triples(int_rows(triple, 3), len(scorer.graph.relations))[0].tolist() if backwards else triple
+    return {name: share for name, share in scorer.credits(Triple(*asked)).items() if share >= LEAST_CREDIT}
 
 
-def _draw(graph: Graph, triple: Triple, rules: Sequence[Reason], is_known: bool) -> None:
+def _without_rules(credits: dict[str, float]) -> str:
+    if learned := [name.lower() for name in credits if name != Rules.signal_name]:
+        return f"No rule supports it. The figure rests only on this: {', '.join(learned)}."
+    return "No rule of this model supports it."
+
+
+def _drawing(graph: Graph, triple: Triple, rules: Sequence[Reason], is_known: bool) -> dict[str, Any]:
     """Each rule's first path, and then further ones while there is room."""
     paths = ([rule.paths[0] for rule in rules] + [path for rule in rules for path in rule.paths[1:]])[:PATHS_DRAWN]
     positions = lanes(triple.head, triple.tail, paths)
@@ -66,19 +77,19 @@ def _draw(graph: Graph, triple: Triple, rules: Sequence[Reason], is_known: bool)
     if not is_known:
         drawing.add_prediction(triple)
     heights = [y for _, y in positions.values()]
-    drawing.show("Evidence", height=int(110 + 0.7 * (max(heights) - min(heights))))
+    return drawing.data("Evidence", height=int(110 + 0.7 * (max(heights) - min(heights))))
 
 
-def _as_html(graph: Graph, reason: Reason) -> str:
-    notes = []
-    if reason.paths:
-        notes.append("Here: " + "; ".join(sentence(graph, fact) for fact in reason.paths[0]))
-    if reason.cases:
-        notes.append(reason.record)
+def _reason(graph: Graph, reason: Reason) -> str:
+    here = ["Here: " + "; ".join(sentence(graph, fact) for fact in path) for path in reason.paths[:1]]
+    return _noted(reason.sentence, filter(None, (*here, reason.record)))
+
+
+def _noted(text: str, notes: Iterable[str]) -> str:
     lines = "".join(f"<small>{html.escape(note)}</small>" for note in notes)
-    return f'<div class="lacuna-reason">{html.escape(reason.sentence)}{lines}</div>'
+    return f'<div class="lacuna-reason">{html.escape(text)}{lines}</div>'
 
 
-def explore_link(graph: Graph, entity: int) -> None:
-    label = f"Explore {escape(graph.entities.name(entity)[:30])}"
-    url.link("explore", label, {"entity": graph.entities.id(entity)}, ":material/hub:")
+def explore_links(graph: Graph, *entities: int) -> None:
+    for entity in dict.fromkeys(entities):
+        url.link("explore", f"Explore {escape(graph.entities.name(entity)[:30])}", entity=graph.entities.id(entity))

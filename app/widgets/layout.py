@@ -58,3 +58,12 @@ def chain(entities: Sequence[int]) -> dict[int, Position]:
     """From left to right."""
     distinct = list(dict.fromkeys(entities))
     return {entity: (max(220, 420 / max(len(distinct) - 1, 1)) * place, 0) for place, entity in enumerate(distinct)}
+
+
+def wheel(links: Sequence[tuple[str, str]]) -> dict[str, Position]:
+    """For a few nodes: the best-linked one in the middle, and the others round it, with linked ones side by side."""
+    graph = nx.Graph(links)
+    graph.remove_node(hub := max(graph, key=graph.degree))
+    rim = list(nx.dfs_preorder_nodes(graph))
+    angles = {node: 2 * math.pi * place / max(len(rim), 3) - 0.6 for place, node in enumerate(rim)}
+    return {hub: (0, 0)} | {node: (240 * math.cos(angle), 140 * math.sin(angle)) for node, angle in angles.items()}

@@ -7,7 +7,7 @@ import streamlit as st
 
 from app import url
 from app.widgets.downloads import download_menu
-from app.widgets.evidence import explore_link
+from app.widgets.evidence import explore_links
 from app.widgets.pickers import relation_picker
 from app.widgets.question import type_limit
 from app.widgets.rows import entity_row, row_list
@@ -52,7 +52,7 @@ def complete_newcomer(scorer: Scorer, asked: str) -> None:
     with st.columns([2, 1])[0]:
         row_list("Answers", rows, graph.entities.id(chosen), lambda id_: url.put(answer=id_), height=400)
         with st.container(horizontal=True, vertical_alignment="center"):
-            explore_link(graph, chosen)
+            explore_links(graph, chosen)
             table = graph.entities.table[list(answers)].select("id", "name", "description")
             download_menu("answers", lambda: table.with_columns(share=pl.Series(list(answers.values()))))
     st.caption("The percentage is an answer's share of the model's belief, from the text alone. It is not calibrated.")

@@ -5,7 +5,9 @@ import html
 import streamlit as st
 from pyvis.network import Network
 
-from app.widgets.canvas import FACT, new_network, relation_label, show_network
+from app.widgets import markup
+from app.widgets.canvas import canvas_data, new_network, relation_label, show_canvas
+from app.widgets.colours import BAD, GOOD, NEUTRAL, OF_SIDES
 from app.widgets.text import detail, plain
 from engine.alignment.aligner import Pairing
 from engine.alignment.alignment import Alignment
@@ -13,7 +15,7 @@ from engine.alignment.explanation import Explanation, Link, explain
 from engine.graph.graph import Graph
 
 SHARED_DRAWN, OTHERS_DRAWN, ROW_GAP = 5, 3, 44
-JOINED, AGAINST, SIDE_COLOURS = "#2f9e44", "#e15759", ("#4e79a755", "#e8830c55")
+SIDE_COLOURS = [f"{colour}66" for colour in OF_SIDES]
 DOT = {"enabled": True, "type": "circle", "scaleFactor": 0.25}
 STOPS_AT_BOXES = {"arrows": {"to": DOT, "from": DOT}, "arrowStrikethrough": False}
 
@@ -26,12 +28,12 @@ def show_entities(pairing: Pairing, names: tuple[str, str], pair: tuple[int, int
 def _card(graph: Graph, graph_name: str, entity: int, colour: str) -> str:
     row = graph.entities.table.row(entity, named=True)
     lines = {
-        "lacuna-tag": " · ".join(filter(None, (graph_name, ", ".join(row["types"][:2]), row["id"]))),
+        "lacuna-tag": " · ".join(filter(None, (graph_name, ", ".join(row["types"][:2])))),
         "lacuna-lead": row["name"],
         "lacuna-detail": " · ".join(filter(None, (detail(graph, entity), ", ".join(row["aliases"][:6])))),
     }
     text = "".join(f'<div class="{style}" dir="auto">{html.escape(line)}</div>' for style, line in lines.items())
-    return f'<div style="border-color:{colour}">{text}</div>'
+    return f'<div style="border-color:{colour}" title="Id: {html.escape(row["id"])}">{text}</div>'
 
 
 def show_reasons(pairing: Pairing, alignment: Alignment, pair: tuple[int, int]) -> None:
@@ -45,18 +47,15 @@ def show_reasons(pairing: Pairing, alignment: Alignment, pair: tuple[int, int]) 
     for own_key, other_key, value in why.attributes[:3]:
         plain(f"Both have the value “{value}”, as {own_key} and as {other_key}.", "lacuna-quiet")
     if why.reasons:
-        st.html(f'<div class="lacuna-weights">{"".join(map(_weight, why.reasons, why.reasons.values()))}</div>')
+        st.html(markup.bars(map(_weight, why.reasons, why.reasons.values())))
 
 
 def _weight(reason: str, weight: float) -> str:
     """A bar that is full at a weight of ten. It is plain HTML, since a chart would slow each key press."""
-    colour, side = (JOINED, "for") if weight >= 0 else (AGAINST, "against")
+    colour, side = (GOOD, "for") if weight >= 0 else (BAD, "against")
     strength = ("nothing", "a little", "clearly", "strongly")[sum(abs(weight) > step for step in (0.3, 2, 5))]
-    bar = (
-        f'<div class="lacuna-bar"><div style="width:{min(10 * abs(weight), 100):.0f}%;background:{colour}"></div></div>'
-    )
     said = "neutral" if strength == "nothing" else f"{strength} {side}"
-    return f'<div title="{weight:+.1f} in log-odds">{reason} <span class="lacuna-tag">{said}</span>{bar}</div>'
+    return markup.labelled_bar(reason, said, abs(weight) / 10, colour, f"{weight:+.1f} in log-odds")
 
 
 def _draw(pairing: Pairing, pair: tuple[int, int], why: Explanation) -> None:
@@ -71,16 +70,16 @@ def _draw(pairing: Pairing, pair: tuple[int, int], why: Explanation) -> None:
             f"{side}", **centre, **style, color=SIDE_COLOURS[side], x=440 * sign, y=ROW_GAP * (rows - 1) / 2
         )
         for row, link in enumerate(links):
-            colour = f"{JOINED}44" if row < len(shared) else "#98a2ad33"
+            colour = f"{GOOD}44" if row < len(shared) else f"{NEUTRAL}33"
             node = f"{side} {row}"
             network.add_node(
                 node, **_label(graph, link.neighbour), **style, color=colour, x=115 * sign, y=ROW_GAP * row
             )
             _add_link(network, graph, f"{side}", node, link)
     for row, (link, _) in enumerate(shared):
-        line = {"color": JOINED, "width": 3, "dashes": not link.has_partner, **STOPS_AT_BOXES}
+        line = {"color": GOOD, "width": 3, "dashes": not link.has_partner, **STOPS_AT_BOXES}
         network.add_edge(f"0 {row}", f"1 {row}", title="The same" if link.has_partner else "Perhaps the same", **line)
-    show_network(network, "Both neighbourhoods", height=50 + 36 * rows)
+    show_canvas(canvas_data(network, "Both neighbourhoods", height=50 + 36 * rows))
 
 
 def _label(graph: Graph, entity: int) -> dict[str, str]:
@@ -94,4 +93,4 @@ def _add_link(network: Network, graph: Graph, centre: str, node: str, link: Link
         graph.relations.name(link.relation % count),
         (centre, node) if link.relation < count else (node, centre),
     )
-    network.add_edge(*ends, label=relation_label(name), title=name, color=FACT, arrowStrikethrough=False)
+    network.add_edge(*ends, label=relation_label(name), title=name, color=NEUTRAL, arrowStrikethrough=False)

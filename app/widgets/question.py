@@ -7,7 +7,7 @@ import streamlit as st
 
 from app import url
 from app.widgets.pickers import entity_picker, relation_picker
-from app.widgets.text import escape
+from app.widgets.text import escape, sentence
 from engine.completion.predictor import ASKED
 from engine.graph.graph import Graph, Triple
 from engine.graph.readers.triples import PARTS
@@ -59,11 +59,20 @@ def type_limit(graph: Graph, part: str) -> str | None:
     )
 
 
+def examples_of(graph: Graph) -> dict[str, dict[str, str]]:
+    """Questions worth asking, each with the ids of its head and its relation."""
+    return {
+        sentence(graph, Triple(head, relation, ASKED)): {
+            "head": graph.entities.id(head),
+            "relation": graph.relations.id(relation),
+        }
+        for head, relation in graph.profile.likely_gaps(EXAMPLES).tolist()
+    }
+
+
 def example_questions(graph: Graph) -> None:
     st.markdown("Not sure where to start? Try one of these.")
     with st.container(horizontal=True):
-        for entity, relation in graph.profile.likely_gaps(EXAMPLES).tolist():
-            ids = {"head": graph.entities.id(entity), "relation": graph.relations.id(relation)}
-            label = f"{graph.entities.name(entity)} → {graph.relations.name(relation)} → ?"
+        for number, (label, ids) in enumerate(examples_of(graph).items()):
             values = {"ask": None, "answer": None, "type": None, **ids}
-            st.button(escape(label), key=f"example:{relation}", on_click=url.put, kwargs=values)
+            st.button(escape(label), key=f"example:{number}", on_click=url.put, kwargs=values)

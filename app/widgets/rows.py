@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass
 
 import streamlit as st
 
+from app.widgets.colours import type_colour
 from app.widgets.component import component
 from app.widgets.text import detail
 from engine.graph.graph import Graph
@@ -19,11 +20,13 @@ class Row:
     badge: str = ""  # a word; widgets.css gives some a colour
     figure: str = ""
     share: float = 0  # of the bar under the figure
+    colour: str = ""  # of a dot before the title
 
 
 def entity_row(graph: Graph, entity: int) -> Row:
-    entities = graph.entities
-    return Row(entities.id(entity), entities.name(entity), entities.main_types[entity], detail(graph, entity))
+    entities, type_name = graph.entities, graph.entities.main_types[entity]
+    colour = type_colour(graph, type_name) if type_name else ""
+    return Row(entities.id(entity), entities.name(entity), type_name, detail(graph, entity), colour=colour)
 
 
 def row_list(

@@ -2,6 +2,7 @@
 
 import getpass
 import html
+from itertools import groupby
 from typing import Any
 
 import streamlit as st
@@ -9,6 +10,7 @@ import streamlit as st
 from app import resources, url
 from app.bench import Bench
 from app.gate import signed_in_visitor
+from app.menu import PAGES
 from app.resources import workspace
 from app.sign_in import LONGEST_NAME, SIGN_OUT
 from engine.completion.registry import KINDS
@@ -17,10 +19,17 @@ from engine.wording import counted
 from engine.workspace.checkpoints import Checkpoint
 
 
+def show_menu() -> None:
+    for group, pages in groupby(PAGES.items(), key=lambda item: item[1].group):
+        if group:
+            st.html(f'<p class="lacuna-group">{group}</p>')
+        for path, page in pages:
+            url.link(path, page.title)
+
+
 def choose_bench(name: str) -> Bench:
     edition = workspace.edition(name)
     graph = resources.graph_in(edition)
-    st.sidebar.caption(graph.summary)
     models = workspace.newest_checkpoints(name)
     checkpoint = _choose_model(models)
     if unreadable := workspace.unreadable_checkpoints():
@@ -47,8 +56,7 @@ def account() -> None:
 
 
 def choose_graph() -> str:
-    if not (names := workspace.graph_names()):
-        raise LacunaError("There is no graph yet. Import one on the Data page.")
+    names = workspace.graph_names()
     if not url.get("graph"):
         url.put(graph=resources.default_graph_name())
     name = url.get("graph")

@@ -1,20 +1,24 @@
 """Wording that the pages share, and the one escape for users' text."""
 
-import html
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
+from app.widgets.markup import paragraph
+from engine.completion.predictor import ASKED
 from engine.errors import LacunaError, explained
 from engine.graph.graph import Graph, Triple
 from engine.graph.readers.table import Problem
 from engine.graph.readers.triples import PARTS
+from engine.text.encoder import EncoderUnavailable
 from engine.wording import counted
 
 EXPECTED = LacunaError, OSError, MemoryError
+HOW_SURE = "The percentage is the chance that an answer is right, supposing that a fact is missing here."
 UNEXPECTED = "Something went wrong in Lacuna. Reload the page to go on. The server's log has the details."
 
 
@@ -32,7 +36,14 @@ def escape(text: str) -> str:
 
 def plain(text: str, style: str = "") -> None:
     """A paragraph exactly as given. `style` is a class of widgets.css."""
-    st.html(f'<p class="lacuna-text {style}" dir="auto">{html.escape(text)}</p>')
+    st.html(paragraph(text, style))
+
+
+def headed(title: str, subtitle: str) -> DeltaGenerator:
+    """A panel's first lines. Returns the place beside them, for a button."""
+    line = st.container(horizontal=True, vertical_alignment="top", wrap=False)
+    line.html(paragraph(title, "lacuna-lead") + paragraph(subtitle, "lacuna-quiet"), width="stretch")
+    return line
 
 
 @contextmanager
@@ -40,6 +51,8 @@ def errors_shown() -> Iterator[None]:
     """A user's mistake becomes a message in place, and the rest of the page goes on."""
     try:
         yield
+    except EncoderUnavailable as error:
+        st.info(escape(f"{error} The models that need no encoder answer as usual."), icon=":material/cloud_off:")
     except EXPECTED as error:
         st.error(escape(explained(error)))
 
@@ -63,8 +76,8 @@ def percent(probability: float) -> str:
 
 
 def sentence(graph: Graph, triple: Triple) -> str:
-    entity = graph.entities.name
-    return f"{entity(triple.head)} → {graph.relations.name(triple.relation)} → {entity(triple.tail)}"
+    catalogs = graph.entities, graph.relations, graph.entities
+    return " → ".join("?" if part == ASKED else own.name(part) for own, part in zip(catalogs, triple, strict=True))
 
 
 def title_of(row: Mapping[str, Any]) -> str:

@@ -10,7 +10,7 @@ from app.resources import workspace
 from app.widgets.text import escape
 from engine.completion.registry import DEFAULT_KIND
 from engine.workspace.checkpoints import Checkpoint
-from engine.workspace.jobs import FAILED, Job, all_jobs, jobs_of, resume, start_job
+from engine.workspace.jobs import FAILED, Job, jobs_of, latest, resume, start_job
 
 NO_MODEL = "This graph has no model yet. Training takes seconds on a small graph, and minutes on a large one."
 STALE = "The graph has changed since this model was trained. It cannot answer about what is new."
@@ -66,8 +66,7 @@ def _offer(bench: Bench, message: str, action: str, detail: str = "", stopped: J
 @st.fragment(run_every=0.7)
 def job_progress(job: Job, title: str, note: str = "", has_news: Callable[[], bool] = lambda: False) -> None:
     """The page is drawn again when the job ends, or has news such as a better model."""
-    latest = next((other for other in all_jobs(workspace) if other.folder == job.folder and other.is_active), None)
-    if latest is None or has_news():
+    if not (job := latest(workspace, job)).is_active or has_news():
         st.rerun()
-    step = latest.step
+    step = job.step
     st.progress(step.done / step.total, escape(f"{title} · {step}. {note}"))

@@ -8,7 +8,7 @@ from engine.alignment.alignment import Alignment
 from engine.alignment.decisions import Standing
 from engine.alignment.known import Known
 from engine.alignment.relations import agreeing_relations
-from engine.arrays import Floats, Ints, principal_plane
+from engine.arrays import Floats, Ints, highest, principal_plane
 
 HISTORY = pl.Schema({
     "step": pl.Int64(), "at": pl.String(), "who": pl.String(), "origin": pl.String(), "source": pl.String(),
@@ -65,7 +65,7 @@ def map_table(
     pairing: Pairing, names: tuple[str, str], pairs: Ints, vectors: tuple[Floats, Floats], most: int = 300
 ) -> pl.DataFrame:
     """Each graph's best-connected entities and their partners, on one plane. Partners share a value of `pair`."""
-    best = [np.argsort(-graph.facts.degrees, kind="stable")[:most] for graph in pairing.graphs]
+    best = [highest(graph.facts.degrees, most) for graph in pairing.graphs]
     pairs = pairs[np.isin(pairs[:, 0], best[0]) | np.isin(pairs[:, 1], best[1])]
     pairs = pairs[np.argsort(-pairing.left.facts.degrees[pairs[:, 0]], kind="stable")]
     parts, rows = [], []

@@ -7,12 +7,12 @@ import polars as pl
 
 from engine.completion.evaluation import Ranks, rank_facts, tested_facts
 from engine.completion.models.frequency import Frequency
+from engine.completion.registry import BASELINE_KIND
 from engine.completion.scorer import Weights
 from engine.graph.facts import both_ways, forward_triples
 from engine.graph.graph import Graph
 from engine.graph.health import DEGREE_BANDS, cardinalities, degree_bands
 
-GROUPINGS = ("relation", "cardinality", "degree")
 FEWEST_IN_A_BIN = 5
 CASE = ["head", "relation", "tail", "asked"]
 
@@ -22,9 +22,9 @@ def shared_cases(graph: Graph, ranks: Mapping[str, Ranks]) -> pl.DataFrame:
 
     The baseline is ranked here if it has no stored ranks.
     """
-    if "frequency" not in ranks:
+    if BASELINE_KIND not in ranks:
         baseline = Frequency(Weights(), graph, graph.train_facts, {})
-        ranks = {**ranks, "frequency": rank_facts(baseline, tested_facts(baseline, graph.test), graph.facts)}
+        ranks = {**ranks, BASELINE_KIND: rank_facts(baseline, tested_facts(baseline, graph.test), graph.facts)}
     tables, count = [], len(graph.relations)
     shapes, degrees = cardinalities(graph), np.bincount(graph.train[:, ::2].ravel(), minlength=len(graph.entities))
     for model, own in ranks.items():
@@ -49,7 +49,11 @@ def leaderboard(cases: pl.DataFrame) -> pl.DataFrame:
     margins = by_fact.group_by("model").agg(margin=1.96 * pl.col("reciprocal").std().fill_null(0) / pl.len().sqrt())
     hits = {f"hits@{k}": (rank <= k).mean() for k in (1, 3, 10)}
     figures = cases.group_by("model").agg(mrr=(1 / rank).mean(), **hits, mean_rank=rank.mean())
-    return figures.join(margins, on="model").sort("mrr", "model", descending=True)
+    return (
+        figures.join(margins, on="model")
+        .select("model", "mrr", "margin", *hits, "mean_rank")
+        .sort("mrr", "model", descending=True)
+    )
 
 
 def by_group(graph: Graph, cases: pl.DataFrame, grouping: str) -> pl.DataFrame:
@@ -67,6 +71,7 @@ def by_group(graph: Graph, cases: pl.DataFrame, grouping: str) -> pl.DataFrame:
 
 def reliability(cases: pl.DataFrame) -> pl.DataFrame:
     """How often each model's first answer was true, in ten bins of the probability that it gave."""
+    cases = cases.filter(pl.col("confidence").is_not_nan())
     bins = cases.group_by("model", bin=(10 * pl.col("confidence")).floor().clip(upper_bound=9))
     table = bins.agg(said=pl.col("confidence").mean(), right=pl.col("is_right").mean(), queries=pl.len())
     return table.filter(pl.col("queries") >= FEWEST_IN_A_BIN).sort("model", "said").drop("bin")

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from engine.arrays import Floats, Ints, slices
+from engine.completion.adapters import base_encoder, merge_adapters, with_adapters
 from engine.completion.networks import load_tensors, plain_settings
 from engine.completion.ranking import BEST_TIER, LOWER_TIER, Ranking
 from engine.completion.scorer import Scorer, Weights
@@ -137,10 +138,14 @@ class CrossEncoder(Scorer):
     def _load(self, reader: type[Reader], weights: Weights, prefix: str, outputs: int) -> Reader:
         from transformers import AutoConfig, AutoModel
 
-        config = AutoConfig.for_model(**plain_settings(self._details["architecture"]))
-        encoder = AutoModel.from_config(config, trust_remote_code=False, attn_implementation="eager")
+        if adapters := self._details.get("adapters"):
+            encoder = with_adapters(base_encoder(self._details["encoder"], adapters["base"]), adapters["rank"])
+        else:
+            config = AutoConfig.for_model(**plain_settings(self._details["architecture"]))
+            encoder = AutoModel.from_config(config, trust_remote_code=False, attn_implementation="eager")
         loaded = reader(placed(encoder, self._device), self._details["special"], outputs)
         load_tensors(loaded, weights.tensors, prefix)
+        merge_adapters(loaded)
         return loaded.to(self._device.where)
 
 

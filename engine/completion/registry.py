@@ -16,6 +16,7 @@ class Kind:
     scorer_name: str
     summary: str
     has_vectors: bool = False  # its scorer has `entity_vectors`
+    tunes_encoder: bool = False  # its scorer is a `CrossEncoder`
 
     @property
     def module_name(self) -> str:
@@ -34,15 +35,22 @@ KINDS = {
         Kind("rules", "Rules", "Follows patterns that hold elsewhere in the graph."),
         Kind("complex", "ComplEx", "Embeds the graph's structure (ComplEx).", has_vectors=True),
         Kind("text", "Text", "Reads names and descriptions.", has_vectors=True),
-        Kind("lass", "Lass", "A language model reads each triple, and its parts must add up (LASS)."),
-        Kind("kg-bert", "KgBert", "A language model reads each triple and judges it (KG-BERT)."),
-        Kind("bert-pke", "BertPke", "KG-BERT on pruned descriptions, with better false examples (BERT-PKE)."),
+        Kind(
+            "lass", "Lass", "A language model reads each triple, and its parts must add up (LASS).", tunes_encoder=True
+        ),
+        Kind("kg-bert", "KgBert", "A language model reads each triple and judges it (KG-BERT).", tunes_encoder=True),
+        Kind(
+            "bert-pke",
+            "BertPke",
+            "KG-BERT on pruned descriptions, with better false examples (BERT-PKE).",
+            tunes_encoder=True,
+        ),
         Kind("dkrl", "Dkrl", "Embeds structure and descriptions in one space (DKRL).", has_vectors=True),
         Kind("kgt5", "Kgt5", "Writes out the answer's name (KGT5)."),
         Kind("frequency", "Frequency", "The baseline: a relation's commonest answers."),
     )
 }
-DEFAULT_KIND = "blend"
+DEFAULT_KIND, BASELINE_KIND = "blend", "frequency"
 OPTIONAL_SIGNALS = ("lass", "kg-bert", "bert-pke", "dkrl", "kgt5")  # that the default can hear as well
 SPARABLE_SIGNALS = ("text", "complex", "words", "traits")  # and those that it can do without
 PRESETS = ("quick", "standard", "full")

@@ -40,19 +40,26 @@ def edges_of(graph: Graph, entity: int, relations: Sequence[int] = ()) -> tuple[
 
 
 def neighbourhood(
-    graph: Graph, centre: int, depth: int = 1, relations: Sequence[int] = (), expanded: Sequence[int] = ()
+    graph: Graph,
+    centre: int,
+    depth: int = 1,
+    relations: Sequence[int] = (),
+    expanded: Sequence[int] = (),
+    most: int = AROUND_CENTRE,
 ) -> Neighbourhood:
-    """Each time an entity stands in `expanded`, more of its neighbours are drawn."""
+    """With `most` neighbours of the centre, and more of an entity's each time that it stands in `expanded`."""
     drawn, degrees = nx.MultiDiGraph(), graph.facts.degrees
     drawn.add_node(centre)
 
-    def grow(entity: int, most: int) -> list[int]:
+    def grow(entity: int, count: int) -> list[int]:
         """Add neighbours, taking turns among the relations, and the best connected first within each."""
         along, targets = edges_of(graph, entity, relations)
         new = ~np.isin(targets, list(drawn))
         order = np.lexsort((-degrees[targets[new]], along[new]))
         turns = np.arange(len(order)) - np.searchsorted(along[new], along[new])
-        added = list(dict.fromkeys(targets[new][order[np.argsort(turns, kind="stable")[: 100 * most]]].tolist()))[:most]
+        added = list(dict.fromkeys(targets[new][order[np.argsort(turns, kind="stable")[: 100 * count]]].tolist()))[
+            :count
+        ]
         drawn.add_nodes_from(added)
         joined = np.isin(targets, list(drawn))
         for edge in zip(along[joined], targets[joined], strict=True):
@@ -60,7 +67,7 @@ def neighbourhood(
             drawn.add_edge(head, tail, key=relation)
         return added
 
-    frontier = grow(centre, AROUND_CENTRE // depth)
+    frontier = grow(centre, most // depth)
     for _ in range(depth - 1):
         frontier = [new for entity in frontier for new in grow(entity, max(1, MORE_EACH_DEPTH // len(frontier)))]
     opened = [centre]

@@ -55,7 +55,8 @@ class _Ball:
         self.distances[centre] = 0
 
     def cost(self) -> int:
-        return int(self._graph.facts.degrees[self._rim].sum())
+        offsets = self._graph.facts.offsets
+        return int((offsets[self._rim + 1] - offsets[self._rim]).sum())
 
     def steps(self, entities: Ints) -> tuple[Ints, Ints]:
         """For each usable edge of these: the position of its source, and its target."""

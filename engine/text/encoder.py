@@ -30,13 +30,18 @@ class EncoderUnavailable(LacunaError):
     pass
 
 
+def named_encoder() -> str:
+    """The one that whoever runs Lacuna has chosen, if any."""
+    return os.environ.get("LACUNA_ENCODER", "")
+
+
 def default_encoder(*catalogs: Catalog) -> str:
-    return os.environ.get("LACUNA_ENCODER") or (ENGLISH if all(map(is_english, catalogs)) else MULTILINGUAL)
+    return named_encoder() or (ENGLISH if all(map(is_english, catalogs)) else MULTILINGUAL)
 
 
 def own_encoders() -> tuple[str, ...]:
     """Those that Lacuna chooses by itself, or that whoever runs it has named."""
-    return ENGLISH, LARGE_ENGLISH, MULTILINGUAL, os.environ.get("LACUNA_ENCODER") or ENGLISH
+    return ENGLISH, LARGE_ENGLISH, MULTILINGUAL, named_encoder() or ENGLISH
 
 
 def chosen_encoder(setting: str, catalog: Catalog) -> str:
@@ -60,8 +65,8 @@ def encoder_folder(name: str) -> Path:
         return Path(snapshot_download(name, allow_patterns=MODEL_FILES))
     except Exception as error:  # the hub's client raises many unrelated types
         raise EncoderUnavailable(
-            f"The text encoder {name} could not be downloaded. Check the name and the network, "
-            "or set LACUNA_ENCODER to a folder that holds one."
+            f"The text encoder {name} could not be downloaded. Check the network and the name, "
+            "or set LACUNA_ENCODER to a folder that holds it."
         ) from error
 
 

@@ -19,7 +19,7 @@ from engine.alignment.registry import BASELINE_ALIGNER, DEFAULT_ALIGNER, aligner
 from engine.arrays import Floats
 from engine.graph.catalog import Catalog
 from engine.workspace.files import MANIFEST, new_folder, read_manifest, reading, typed, write_json
-from engine.workspace.workspace import ALIGNER_FORMAT, Workspace
+from engine.workspace.workspace import ALIGNER_FORMAT, Workspace, is_bundled
 
 VERSION = 1
 UNTRAINED: dict[str, type[Aligner]] = {DEFAULT_ALIGNER: Propagate, BASELINE_ALIGNER: ByNames}
@@ -52,7 +52,11 @@ class AlignerCheckpoint:
     @classmethod
     def open(cls, folder: Path) -> "AlignerCheckpoint":
         with reading(folder):
-            return cls(folder, typed(AlignerManifest(**read_manifest(folder, ALIGNER_FORMAT, VERSION))))
+            manifest = typed(AlignerManifest(**read_manifest(folder, ALIGNER_FORMAT, VERSION)))
+            if {len(manifest.graphs), len(manifest.fingerprints)} != {len(SIDES)}:
+                raise ValueError("it does not name two graphs")
+            aligner_called(manifest.kind)
+        return cls(folder, manifest)
 
     @classmethod
     def write(
@@ -91,11 +95,19 @@ def digest(known: Known) -> str:
     ).hexdigest()[:20]
 
 
-def aligner_checkpoints(workspace: Workspace, names: tuple[str, str], pairing: Pairing) -> list[AlignerCheckpoint]:
-    """Those of these two graphs, by name or by content; the newest first."""
-    found = workspace.opened(AlignerCheckpoint.open, aligners=True)[0]
-    own = [c for c in found if c.manifest.graphs == list(names) or c.manifest.fingerprints == fingerprints(pairing)]
-    return sorted(own, key=lambda checkpoint: checkpoint.manifest.created, reverse=True)
+def aligner_checkpoints(workspace: Workspace, *names: str) -> list[AlignerCheckpoint]:
+    """Those of two graphs in this order, or all that have one graph on either side. The user's newest come first."""
+
+    def has(checkpoint: AlignerCheckpoint, name: str, side: int) -> bool:
+        found = checkpoint.manifest
+        return workspace.is_graph_of(name, checkpoint.folder, found.graphs[side], found.fingerprints[side])
+
+    own = [
+        checkpoint
+        for checkpoint in workspace.opened(AlignerCheckpoint.open, aligners=True)[0]
+        if (all if names[1:] else any)(has(checkpoint, name, side) for side, name in enumerate((names[0], names[-1])))
+    ]
+    return sorted(own, key=lambda c: (not is_bundled(c.folder), c.manifest.created), reverse=True)
 
 
 def open_pairing(

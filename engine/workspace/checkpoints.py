@@ -20,7 +20,7 @@ from engine.graph.catalog import Catalog
 from engine.graph.graph import Graph
 from engine.workspace.files import MANIFEST, new_folder, read_manifest, reading, typed, write_json
 
-FORMAT, VERSION = "Lacuna checkpoint", 2
+FORMAT, VERSION = "Lacuna checkpoint", 3
 
 
 @dataclass(frozen=True)

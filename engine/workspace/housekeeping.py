@@ -15,7 +15,7 @@ from engine.workspace.files import MANIFEST, remove_folder, write_json
 from engine.workspace.jobs import all_jobs, forget
 from engine.workspace.lessons import lessons_file
 from engine.workspace.log import connected, move_topics
-from engine.workspace.workspace import Workspace, check_graph_name
+from engine.workspace.workspace import Workspace, check_graph_name, is_bundled
 
 
 def rename_graph(workspace: Workspace, name: str, new_name: str) -> None:
@@ -65,7 +65,7 @@ def dependants(workspace: Workspace, folder: Path) -> list[Checkpoint]:
 
 def delete_checkpoint(workspace: Workspace, folder: Path) -> None:
     with workspace.changing_graphs():
-        if folder.parent != workspace.writable("checkpoints"):
+        if is_bundled(folder):
             raise LacunaError("This model comes with Lacuna, and cannot be deleted.")
         if needing := dependants(workspace, folder):
             raise LacunaError(f"{needing[0].name} is built on this model. Delete that first.")
@@ -96,7 +96,7 @@ def _trained_under(workspace: Workspace, name: str) -> list[Path]:
     models += [
         c.folder for c in workspace.opened(AlignerCheckpoint.open, aligners=True)[0] if name in c.manifest.graphs
     ]
-    return [folder for folder in models if folder.parent == workspace.home / "checkpoints"]
+    return [folder for folder in models if not is_bundled(folder)]
 
 
 @contextmanager

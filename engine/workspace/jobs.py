@@ -104,7 +104,7 @@ def start_job(home: Home, graphs: Sequence[str], kind: str, preset: str, flags: 
 def resume(home: Home, job: Job) -> None:
     """At the end of the queue. Training itself finds where it left off."""
     with queue_lock(home):
-        if any(other.folder == job.folder and not other.is_active for other in all_jobs(home)):
+        if job.folder.exists() and not latest(home, job).is_active:
             for name in ("cancel", "step.json"):
                 (job.folder / name).unlink(missing_ok=True)
             _launched(job)
@@ -117,7 +117,7 @@ def cancel(home: Home, job: Job) -> None:
 
 def forget(home: Home, job: Job) -> None:
     with queue_lock(home):
-        if not any(other.folder == job.folder and other.is_active for other in all_jobs(home)):
+        if not latest(home, job).is_active:
             remove_folder(job.folder)
 
 
@@ -125,6 +125,11 @@ def all_jobs(home: Home) -> list[Job]:
     """In the order of the queue."""
     jobs = (_checked(job) for folder in home.home.glob("jobs/[!.]*/") if (job := Job.load(folder)))
     return sorted(jobs, key=lambda job: job.queued)
+
+
+def latest(home: Home, job: Job) -> Job:
+    """Its state now. One that has been dismissed meanwhile counts as cancelled."""
+    return next((other for other in all_jobs(home) if other.folder == job.folder), replace(job, state=CANCELLED))
 
 
 def jobs_of(home: Home, *graphs: str) -> list[Job]:
@@ -173,8 +178,8 @@ def _checked(job: Job) -> Job:
     is_young = job.state == STARTING and time.time() - job.queued < STARTUP_SECONDS
     if not job.is_active or is_young or any(_is_held(job.folder / f"{name}.lock") for name in ("supervisor", "worker")):
         return job
-    latest = Job.load(job.folder) or job  # it may have ended just now
-    return replace(job, state=FAILED, error=VANISHED) if latest == job else _checked(latest)
+    stored = Job.load(job.folder) or job  # it may have ended just now
+    return replace(job, state=FAILED, error=VANISHED) if stored == job else _checked(stored)
 
 
 def _is_held(lock: Path) -> bool:

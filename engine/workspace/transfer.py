@@ -83,13 +83,11 @@ def _unpacked(file: File, aside: Path) -> list[Path]:
 
 
 def _check_encoder(folder: Path) -> None:
-    from engine.completion.cross_encoder import CrossEncoder  # it brings torch
-
     if format_of(folder) != ALIGNER_FORMAT:
         checkpoint = Checkpoint.open(folder)
         with reading(folder):
             details = checkpoint.details()
-            if issubclass(kind_called(checkpoint.manifest.kind).scorer, CrossEncoder):  # it holds its whole network
+            if kind_called(checkpoint.manifest.kind).tunes_encoder and not details.get("adapters"):  # it holds all
                 wanted, known = details["architecture"]["model_type"], PLAIN_ARCHITECTURES
             else:
                 wanted, known = details.get("encoder", ENGLISH), own_encoders()

@@ -1,6 +1,7 @@
 """The folder that holds a user's graphs, checkpoints and jobs."""
 
 import re
+import shutil
 import uuid
 from collections.abc import Callable
 from contextlib import suppress
@@ -17,12 +18,13 @@ from engine.errors import LacunaError
 from engine.graph.graph import Graph
 from engine.workspace.checkpoints import Checkpoint
 from engine.workspace.decisions import FactLog
-from engine.workspace.files import format_of
+from engine.workspace.files import format_of, new_folder
 from engine.workspace.graphs import open_graph, stored_fingerprint, write_graph
 from engine.workspace.home import Home
 from engine.workspace.loading import load_predictor
 
 BUNDLED_CHECKPOINTS = Path(__file__).parents[2] / "checkpoints"
+DEMO_GRAPHS = "world", "cldr-zh"
 GRAPH_NAME = re.compile(r"\w[\w.-]{0,59}")
 ALIGNER_FORMAT = "Lacuna aligner"
 
@@ -77,18 +79,28 @@ class Workspace(Home):
         return FileLock(self.writable("graphs") / ".lock")
 
     def checkpoints(self, name: str) -> list[Checkpoint]:
-        """The graph's models: current before stale, then the best kind, then the newest.
-
-        A checkpoint belongs to the graph that has its fingerprint, or the name that it was trained under.
-        """
+        """The graph's models: current before stale, then the best kind, then the user's own, then the newest."""
         fingerprint, kinds = stored_fingerprint(self.graph_folder(name)), list(KINDS)
         found = self.opened(Checkpoint.open)[0]
-        own = [c for c in found if fingerprint == c.manifest.fingerprint or name == c.manifest.graph]
-        own.sort(key=lambda c: c.manifest.created, reverse=True)
+        own = [c for c in found if self.is_graph_of(name, c.folder, c.manifest.graph, c.manifest.fingerprint)]
+        own.sort(key=lambda c: (not is_bundled(c.folder), c.manifest.created), reverse=True)
         return sorted(
             own,
             key=lambda c: (c.manifest.fingerprint != fingerprint, kinds.index(c.manifest.kind), -c.manifest.fraction),
         )
+
+    def is_graph_of(self, name: str, checkpoint: Path, trained_as: str, fingerprint: str) -> bool:
+        """A checkpoint belongs to the graph that has its fingerprint, or the name that it was trained under.
+
+        A user's own graph may be called as the demo is, so the demo's models go by content alone, of any version.
+        """
+        if not (is_bundled(checkpoint) and trained_as in DEMO_GRAPHS):
+            return name == trained_as or fingerprint == stored_fingerprint(self.graph_folder(name))
+        for version in reversed(self.versions(name)):
+            with suppress(LacunaError):  # a damaged version has been superseded
+                if stored_fingerprint(version) == fingerprint:
+                    return True
+        return False
 
     def newest_checkpoints(self, name: str) -> dict[str, Checkpoint]:
         """The first of each kind."""
@@ -111,20 +123,34 @@ class Workspace(Home):
     def new_checkpoint_path(self, name: str, kind: str) -> Path:
         return self.writable("checkpoints") / f"{name}-{kind}-{datetime.now(UTC):%Y%m%d}-{uuid.uuid4().hex[:6]}"
 
+    def take_copy(self, checkpoint: Checkpoint) -> Checkpoint:
+        """A parent has to lie beside its child, so a bundled one is copied into the workspace, with its own."""
+        root = self.writable("checkpoints")
+        for member in (member for member in reversed(checkpoint.family()) if not (root / member.name).exists()):
+            with new_folder(root / member.name) as folder:
+                for file in member.folder.iterdir():
+                    shutil.copyfile(file, folder / file.name)
+        return Checkpoint.open(root / checkpoint.name)
+
     def predictor(self, name: str, kind: str | None = None, train_only: bool = False) -> Predictor:
         return load_predictor(self.checkpoint(name, kind), self.graph(name), train_only)
 
     def opened(self, open_: Callable[[Path], Opened], aligners: bool = False) -> tuple[list[Opened], dict[Path, str]]:
         """The checkpoints of completion models, or else of aligners, and why any could not be opened."""
         checkpoints, problems = [], {}
-        for root in (self.home / "checkpoints", BUNDLED_CHECKPOINTS):
-            for folder in sorted(root.glob("[!.]*/")):
-                try:
-                    if (format_of(folder) == ALIGNER_FORMAT) == aligners:
-                        checkpoints.append(open_(folder))
-                except LacunaError as error:
-                    problems[folder] = str(error)
+        roots = BUNDLED_CHECKPOINTS, self.home / "checkpoints"
+        by_name = {folder.name: folder for root in roots for folder in root.glob("[!.]*/")}  # a user's copy wins
+        for folder in map(by_name.__getitem__, sorted(by_name)):
+            try:
+                if (format_of(folder) == ALIGNER_FORMAT) == aligners:
+                    checkpoints.append(open_(folder))
+            except LacunaError as error:
+                problems[folder] = str(error)
         return checkpoints, problems
+
+
+def is_bundled(checkpoint: Path) -> bool:
+    return checkpoint.parent == BUNDLED_CHECKPOINTS
 
 
 def check_graph_name(name: str) -> None:

@@ -120,9 +120,10 @@ def on_the_command_line(scratch, case):
 def _links(case):
     fact = {part: case[part] for part in ("head", "relation", "tail")}
     return {
-        "tail": ("", fact | {"new": "1"}),
-        "head": ("", fact | {"ask": "head", "new": "1"}),
-        "relation": ("", fact | {"ask": "relation"}),
+        "home": ("", {}),
+        "tail": ("complete", fact | {"new": "1"}),
+        "head": ("complete", fact | {"ask": "head", "new": "1"}),
+        "relation": ("complete", fact | {"ask": "relation"}),
         "ask": ("ask", {"q": case["question"]}),
         "classify": ("classify", fact | {"head": case["other"]}),
         "explore": ("explore", {"entity": case["centre"]}),
@@ -144,7 +145,7 @@ def on_the_pages(workspace, scratch, cases):
     times = {}
     with chromium() as browser, serving(workspace.home, scratch / "log") as address:
         started, question = time.monotonic(), {"graph": "g", "head": cases[0]["head"], "relation": cases[0]["relation"]}
-        page = (visitor := Visitor(browser, address, f"/?{urlencode(question)}")).page
+        page = (visitor := Visitor(browser, address, f"/complete?{urlencode(question)}")).page
         times["first answer"] = [1000 * (time.monotonic() - started)]
         time.sleep(READING_SECONDS)
         for case in cases:

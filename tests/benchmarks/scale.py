@@ -64,7 +64,7 @@ def crowd(scratch):
     workspace = Workspace(scratch / "home")
     graph, ready, finished = workspace.graph("g"), Barrier(VISITORS + 1), Barrier(VISITORS + 1)
     facts = graph.table(sample(graph.valid, (VISITORS + 1) * (QUERIES_EACH + 1))).select("head", "relation").to_dicts()
-    links = ["/?" + urlencode(fact | {"graph": "g"}) for fact in facts]
+    links = ["/complete?" + urlencode(fact | {"graph": "g"}) for fact in facts]
 
     def ask(number, wait_for_others=lambda barrier: barrier.wait(600)):
         own = links[number :: VISITORS + 1]

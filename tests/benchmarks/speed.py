@@ -8,7 +8,6 @@ import numpy as np
 from engine.arrays import sample
 from engine.completion.questions import classify, predict
 from engine.graph.readers.triples import TripleRows
-from engine.workspace.jobs import all_jobs
 from engine.workspace.workspace import Workspace
 from tests.browser.driving import chromium, drawn, rows, serving
 
@@ -31,12 +30,11 @@ def starts(scratch):
             page, started = browser.new_page(), time.monotonic()
             with serving(scratch / "home", scratch / "log", environment=cold) as address:
                 page.goto(address)
-                page.get_by_role("button", name="→ ?").first.click()
+                (example := page.get_by_role("link", name="→ ?").first).wait_for()
+                figures[f"{name}_home_s"] = time.monotonic() - started
+                example.click()
                 rows(page, "Answers").first.wait_for(timeout=120_000)
                 figures[f"{name}_answer_s"] = time.monotonic() - started
-                while all_jobs(Workspace(scratch / "home"))[-1].is_active:
-                    time.sleep(0.2)
-                figures.setdefault("first_training_done_s", time.monotonic() - started)
             page.close()
     return figures
 
@@ -63,13 +61,13 @@ def in_the_engine(scratch):
 
 
 def in_the_browser(scratch):
-    """With --read-only, so that the demo is not being trained meanwhile."""
+    """With --read-only, so that the demo is not imported beside the graph."""
     graph = Workspace(scratch / "home").graph("g")
     facts = graph.table(sample(graph.valid, 40)).unique("head_name", maintain_order=True).head(21).to_dicts()
     figures = {}
     with chromium() as browser, serving(scratch / "home", scratch / "log", "--read-only") as address:
         page = browser.new_page(base_url=address, viewport={"width": 1280, "height": 900})
-        for label, path, box in (("click_to_answer", "/", "Head"), ("click_to_explore", "/explore", "Entity")):
+        for label, path, box in (("click_to_answer", "/complete", "Head"), ("click_to_explore", "/explore", "Entity")):
             first = facts[0]
             page.goto(
                 f"{path}?" + urlencode({"head": first["head"], "relation": first["relation"], "entity": first["head"]})

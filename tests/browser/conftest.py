@@ -28,9 +28,8 @@ def app(browser, served, isolated):
     log = served.home.with_name("server.log")
     with driving.serving(served.home, log, environment={"LACUNA_ENCODER": ""}) as address:
         page = browser.new_page()
-        page.goto(address)
-        expect(page.get_by_text("Training the model")).to_be_visible()
-        expect(page.get_by_text("The text model waits for a download")).to_be_visible(timeout=TRAINING_MS)
+        page.goto(f"{address}/complete?head=country:DE&relation=continent")
+        expect(driving.rows(page, "Answers").first).to_be_visible(timeout=TRAINING_MS)  # the kernels may be compiled
         page.close()
         yield address
     for sign in ("Traceback", "deprecat", "Warning"):

@@ -22,11 +22,11 @@ def free_port():
 
 
 @contextmanager
-def serving(home, log, *options, environment=None, port=None):
+def serving(home, log, *options, environment=None, port=None, python=sys.executable):
     """The app's address, once it listens. It runs outside the checkout, as an installed one would."""
     port = port or free_port()
     environment = os.environ | {"LACUNA_HOME": str(home), "STREAMLIT_SERVER_HEADLESS": "true"} | (environment or {})
-    command = [Path(sys.executable).with_name("lacuna"), "serve", "--port", str(port), *options]
+    command = [Path(python).with_name("lacuna"), "serve", "--port", str(port), *options]
     with log.open("w") as output:
         server = subprocess.Popen(command, cwd=log.parent, env=environment, stdout=output, stderr=output)
     try:
@@ -75,6 +75,21 @@ def download(page, label="Download"):
         page.get_by_role("button", name="TSV, for programs").click()
     page.keyboard.press("Escape")
     return started.value.path().read_text("utf-8")
+
+
+def exported(page, path):
+    """The page's report, opened from a file in a browser that is offline."""
+    page.wait_for_selector("[data-test-script-state=notRunning]")
+    with page.expect_download() as started:
+        page.get_by_role("button", name="Export as HTML").locator("visible=true").click()
+    started.value.save_as(path)
+    report, faults = page.context.browser.new_context(offline=True).new_page(), []
+    report.on("pageerror", faults.append)
+    report.on("console", lambda message: message.type == "error" and faults.append(message.text))
+    report.on("request", lambda request: request.url.startswith(("file:", "data:")) or faults.append(request.url))
+    report.goto(path.as_uri())
+    assert faults == []
+    return report
 
 
 def drawn(page, label, test="true"):

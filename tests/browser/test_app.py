@@ -33,7 +33,7 @@ def test_an_imported_graph_is_trained_from_the_page_and_its_names_stay_text(page
 
 
 def test_a_link_to_what_is_not_there_is_no_dead_end(page):
-    page.goto("/?graph=../elsewhere")
+    page.goto("/complete?graph=../elsewhere")
     expect(page.get_by_role("alert")).to_contain_text("no graph called")
     page.goto("/explore?graph=world&entity=gone&depth=x&model=magic")
     expect(page.get_by_text("best-connected entities")).to_be_visible()

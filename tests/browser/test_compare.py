@@ -33,13 +33,13 @@ def test_a_disagreement_leads_to_the_answers_side_by_side(page):
 
 
 def test_complete_says_how_a_language_model_answers_and_what_pruning_kept(page):
-    page.goto("/?graph=people&model=bert-pke&head=007&relation=lives_in")
+    page.goto("/complete?graph=people&model=bert-pke&head=007&relation=lives_in")
     expect(page.get_by_text("reads every entity")).to_be_visible()
     expect(page.get_by_text("What pruning kept: “Smith 7,")).to_be_visible()
 
 
 def test_a_new_entity_gets_answers_and_types(page):
-    page.goto("/?graph=people&relation=citizen_of")
+    page.goto("/complete?graph=people&relation=citizen_of")
     page.get_by_text("For a new entity").click()
     for label, text in (("Name", "Moreau"), ("Description", "from firham")):
         page.get_by_role("textbox", name=label).fill(text)

@@ -6,7 +6,7 @@ from tests.browser.driving import choose, download, drawn, pick, rows
 
 
 def test_a_missing_fact_is_found_explained_linked_and_downloaded(page):
-    page.goto("/?graph=world")
+    page.goto("/complete?graph=world")
     pick(page, "Head", "Gremany", "a republic in central Europe")
     choose(page, "Relation", "is on continent")
     best = rows(page, "Answers").first
@@ -26,7 +26,7 @@ def test_a_missing_fact_is_found_explained_linked_and_downloaded(page):
 
 
 def test_an_example_is_one_click_away_and_back_undoes_it(page):
-    page.goto("/?graph=world")
+    page.goto("/complete?graph=world")
     page.get_by_role("button", name="→ ?").first.click()
     expect(rows(page, "Answers").first).to_contain_text("new")
     page.go_back()
@@ -34,7 +34,7 @@ def test_an_example_is_one_click_away_and_back_undoes_it(page):
 
 
 def test_namesakes_are_told_apart_and_fitting_relations_come_first(page):
-    page.goto("/?graph=world")
+    page.goto("/complete?graph=world")
     box = page.get_by_role("combobox", name="Head")
     box.fill("hyderabad")
     expect(rows(page, "Matches")).to_contain_text(["India", "Pakistan"])
@@ -48,7 +48,7 @@ def test_namesakes_are_told_apart_and_fitting_relations_come_first(page):
 
 
 def test_the_head_or_the_relation_can_be_asked_and_answers_limited_to_a_type(page):
-    page.goto("/?graph=world&tail=country:PT&relation=borders")
+    page.goto("/complete?graph=world&tail=country:PT&relation=borders")
     page.get_by_role("radio", name="head").click()
     expect(rows(page, "Answers").first).to_contain_text(re.compile("Spain.*known"))
     choose(page, "Head", "Continent")

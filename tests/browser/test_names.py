@@ -11,19 +11,21 @@ from engine.discovery.verdicts import MISSING, TRUE, Verdict
 from engine.workspace.decisions import DecisionLog, FactLog
 from engine.workspace.workspace import Workspace
 from tests import planted
-from tests.browser.driving import download, drawn, serving
+from tests.browser.driving import download, drawn, exported, serving
 from train.run import train
 
 MARKUP = "<u>*a*</u>\"'😀:smile:שלום"  # short enough not to be cut
 QUESTION = {"head": "000", "relation": "speaks", "tail": "ashby"}
 PAGES = [
-    ("", {}), ("", QUESTION), ("", QUESTION | {"ask": "relation"}), ("ask", {"q": "Where does [000] live?"}),
+    ("", {}), ("complete", {}), ("complete", QUESTION), ("complete", QUESTION | {"ask": "relation"}),
+    ("ask", {"q": "Where does [000] live?"}),
     ("classify", QUESTION), ("explore", {"entity": "ashby"}), ("explore", {"entity": "000", "to": "farsk"}),
     *(("discover", {"view": view}) for view in ("missing", "decisions")),
     *(("compare", {"view": view} | QUESTION) for view in ("question", "groups", "disagreements", "map")),
     *(("align", {"view": view, "left": "000"}) for view in ("pairs", "entity", "map")),
     *(("curate", {"view": view}) for view in ("review", "history")),
 ]  # fmt: skip
+EXPORTED = [("complete", QUESTION), *(("compare", {"view": view} | QUESTION) for view in ("question", "groups"))]
 TEXT = """() => { const copy = document.querySelector('[data-testid=stMain]').cloneNode(true);
     copy.querySelectorAll('style').forEach((style) => style.remove());
     return copy.textContent.replaceAll('\\u2060', '') }"""
@@ -70,6 +72,10 @@ def test_names_appear_as_typed_and_a_read_only_server_writes_nothing(browser, od
                 assert tooltips[0].startswith(MARKUP)
                 page.wait_for_selector("[data-test-script-state=notRunning]")
                 assert MARKUP in download(page, "Download the drawn facts").replace('""', '"')
+            if (path, values) in EXPORTED:
+                report = exported(page, odd.home.with_name("report.html"))
+                assert MARKUP[-17:] in report.locator("body").inner_text() and report.locator("u, em").count() == 0
+                report.context.close()
             if path == "curate" and values["view"] == "review":
                 expect(page.get_by_role("button", name="Same")).to_be_disabled()
         page.close()

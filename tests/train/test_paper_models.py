@@ -1,3 +1,5 @@
+import os
+import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -7,6 +9,9 @@ from engine.arrays import int_rows
 from engine.completion import cross_encoder
 from engine.completion.ranking import BEST_TIER
 from engine.device import choose_device
+from engine.errors import LacunaError
+from engine.graph.readers.files import File
+from engine.workspace.transfer import packed, pick_up
 from tests import planted
 from tests.encoder import make_roberta
 from train import fine_tuning, samplers
@@ -99,3 +104,24 @@ def test_dkrl_with_cbow_knows_an_entity_by_its_description_alone(workspace, tmp_
     scorer = workspace.predictor("g").scorer
     query = int_rows([scorer.graph.entities.number("x"), scorer.graph.relations.number("citizen_of")], 2)
     assert scorer.graph.entities.number("farsk") in scorer.rank(query).top(2).entities
+
+
+def test_adapters_learn_and_only_they_are_stored(workspace, tmp_path, trained):
+    scorer = brief(workspace, tmp_path, "lass", adapter_rank=4, fewest_steps=100, most_steps=100, learning_rate=0.01)
+    facts = scorer.graph.test[scorer.graph.test[:, 1] == scorer.graph.relations.number("speaks")]
+    assert np.mean(scorer.score(facts) > scorer.score(facts[:, ::-1].copy())) > 0.9
+    stored, whole = (own.weights().tensors for own in (workspace.checkpoint("g"), trained.checkpoint("people", "lass")))
+    assert any(name.endswith(".up") and tensor.any() for name, tensor in stored.items())
+    assert sum(tensor.nbytes for tensor in stored.values()) < sum(tensor.nbytes for tensor in whole.values()) / 4
+
+
+def test_adapters_answer_only_with_the_encoder_that_they_were_trained_on(workspace, tmp_path, monkeypatch):
+    encoder = shutil.copytree(os.environ["LACUNA_ENCODER"], tmp_path / "encoder")
+    brief(workspace, tmp_path, "kg-bert", adapter_rank=2, encoder=str(encoder))
+    with pytest.raises(LacunaError, match="an upload may not choose"):
+        pick_up(workspace, "g", File.holding(packed(workspace.checkpoint("g")), "model.zip"))
+    make_roberta(encoder)
+    assert workspace.predictor("g").scorer.is_slow  # LACUNA_ENCODER names a copy
+    monkeypatch.delenv("LACUNA_ENCODER")
+    with pytest.raises(LacunaError, match="no longer the one"):
+        workspace.predictor("g")

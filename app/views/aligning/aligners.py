@@ -7,7 +7,9 @@ import streamlit as st
 
 from app.pair_bench import PairBench
 from app.resources import workspace
+from app.widgets.colours import dotted, model_colour
 from app.widgets.downloads import download_menu
+from app.widgets.metrics import leaderboard
 from app.widgets.pair_sidebar import follow
 from app.widgets.pickers import entity_picker
 from app.widgets.rows import entity_row, row_list
@@ -17,18 +19,13 @@ from engine.alignment.alignment import Alignment
 from engine.alignment.decisions import numbered
 from engine.alignment.evaluation import metrics
 from engine.alignment.following import Snapshot
-from engine.alignment.registry import ALIGNERS
+from engine.alignment.registry import ALIGNERS, BASELINE_ALIGNER
 from engine.wording import counted
 from engine.workspace.jobs import FAILED, jobs_of, start_job
 
 PLACES = 5
-COLUMNS = {
-    "hits@1": ("Hits@1", "How often the true partner comes first."),
-    "hits@10": ("Hits@10", "How often it is among the first ten."),
-    "mrr": ("MRR", "The mean of 1 / its rank."),
-    "precision": ("Precision", "Of the proposals that involve a test entity, the share that is right."),
-    "recall": ("Recall", "The share of the test pairs that is proposed."),
-}
+SUMMARIES = {name: kind.summary for name, kind in ALIGNERS.items()}
+FEW_SEEDS = 500
 
 
 def compare(bench: PairBench, snapshot: Snapshot) -> None:
@@ -47,31 +44,27 @@ def compare(bench: PairBench, snapshot: Snapshot) -> None:
 
 
 def _leaderboard(bench: PairBench, alignments: dict[str, Alignment]) -> None:
-    test, rows = numbered(bench.log.test_pairs(), *bench.pairing.graphs), []
-    for kind, alignment in alignments.items():
-        note = ""
-        if (checkpoint := bench.checkpoints.get(kind)) and not checkpoint.is_current(bench.pairing, bench.known):
-            note = "The seeds or the graphs have changed since its training."
-        rows.append(
-            {"aligner": kind, **metrics(alignment, test), "proposed": len(alignment.proposals[0]), "note": note}
-        )
+    test = numbered(bench.log.test_pairs(), *bench.pairing.graphs)
+    rows = [
+        {"aligner": kind, **metrics(alignment, test), "proposed": len(alignment.proposals[0])}
+        for kind, alignment in alignments.items()
+    ]
     table = pl.DataFrame(rows)
-    config = {
-        name: st.column_config.NumberColumn(title, format="%.3f", help=text) for name, (title, text) in COLUMNS.items()
-    }
-    titles = {
-        "aligner": "Aligner",
-        "proposed": "Proposed",
-        "note": "Note" if any(table["note"]) else None,
-        "pairs": None,
-    }
-    st.dataframe(table, column_config=config | titles, height="content", placeholder="")
+    table = table.sort("mrr", descending=True, nulls_last=True, maintain_order=True) if "mrr" in table else table
+    st.html(leaderboard(table, SUMMARIES))
+    if few := [c.manifest.seeds for c in bench.checkpoints.values() if c.manifest.seeds < FEW_SEEDS]:
+        st.caption(
+            f"The aligners from papers read no names, and had {counted(max(few), 'seed')} to learn from. "
+            "Their papers give them thousands."
+        )
+    if outdated := [kind for kind, c in bench.checkpoints.items() if not c.is_current(bench.pairing, bench.known)]:
+        st.caption(f"The seeds or the graphs have changed since these were trained: {', '.join(sorted(outdated))}.")
     with st.container(horizontal=True, vertical_alignment="center"):
         if "pairs" in table:
             count = counted(table["pairs"].drop_nulls()[0], "test pair")
             st.caption(
                 f"Measured on {count} that nobody has decided, against every entity without a known partner. "
-                "`names` is the baseline to beat."
+                f"The baseline to beat is {BASELINE_ALIGNER}."
             )
         else:
             st.caption("These graphs came without test pairs. An audit on the Curate page measures the precision.")
@@ -104,12 +97,15 @@ def _rankings(bench: PairBench, alignments: dict[str, Alignment]) -> None:
     if entity in bench.known.same[:, 0] and bench.one_to_one:
         st.info("This entity is a seed, so the aligners were told its partner.")
         return
-    columns = st.columns(min(len(alignments), 4))
-    for number, (kind, alignment) in enumerate(alignments.items()):
-        with columns[number % len(columns)]:
-            st.markdown(f"**{kind}**")
+    width = min(len(alignments), 4)
+    columns = [column for _ in range(0, len(alignments), width) for column in st.columns(width)]
+    for column, (kind, alignment) in zip(columns, alignments.items(), strict=False):
+        with column:
+            st.html(f"<b>{dotted(kind, model_colour(kind))}</b>")
             rows = [
-                replace(entity_row(bench.pairing.right, candidate), detail="", figure=percent(chance), share=chance)
+                replace(
+                    entity_row(bench.pairing.right, candidate), tag="", detail="", figure=percent(chance), share=chance
+                )
                 for candidate, chance in alignment.candidates_of(entity)[:PLACES]
             ]
             row_list(f"Candidates of {kind}", rows, None, lambda _: None)

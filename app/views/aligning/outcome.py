@@ -36,7 +36,7 @@ def unmatched(bench: PairBench, snapshot: Snapshot) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         found = matching_text(table, search_box("Search by graph, name or id"))
         download_menu("unmatched", lambda: found)
-    _first_rows(found.select(Graph="graph", Name="name", Id="id", Decided="is_decided"))
+    _first_rows(found.select(Name="name", Graph="graph", Decided="is_decided", Id="id"))
 
 
 def _first_rows(table: pl.DataFrame) -> None:
@@ -66,7 +66,7 @@ def shared_map(bench: PairBench, snapshot: Snapshot) -> None:
     table = map_table(
         bench.pairing, bench.names, snapshot.alignment.pairs, snapshot.aligner.vectors(snapshot.alignment)
     )
-    charts.show_chart(charts.pair_map(table), 540)
+    charts.show_chart(charts.pair_map(table))
     download_menu("map", lambda: table)
     st.caption(
         "The best-connected entities of both graphs as the aligner sees them, with a line between partners. "
@@ -133,7 +133,7 @@ def _import(bench: PairBench) -> None:
         st.success(f"Added {counted(added, 'decision')}. The history on the Curate page can undo them as one step.")
         if bench.one_to_one and (contested := bench.standing.with_several_partners()):
             st.warning(f"{counted(len(contested), 'entity has', 'entities have')} several partners now.")
-            url.link("curate", "Choose which to keep", {"view": "conflicts"}, ":material/rule:")
+            url.link("curate", "Choose which to keep", view="conflicts")
         problem_list(problems)
 
 

@@ -95,7 +95,7 @@ def look_up(bench: PairBench, snapshot: Snapshot) -> None:
         if not rows:
             if entity in bench.known.alone[:, side]:
                 st.info("It has been decided that it has no partner.")
-                url.link("curate", "See who, or undo it", {"view": "history", "find": url.get(own)}, ":material/rule:")
+                url.link("curate", "See who, or undo it", view="history", find=url.get(own))
             else:
                 st.info("Nothing in the other graph resembles it.")
             return
@@ -111,7 +111,7 @@ def _details(bench: PairBench, alignment: Alignment, pair: tuple[int, int]) -> N
     show_entities(bench.pairing, bench.names, pair)
     show_reasons(bench.pairing, alignment, pair)
     ids = {"left": bench.pairing.left.entities.id(pair[0]), "right": bench.pairing.right.entities.id(pair[1])}
-    url.link("curate", "Decide this pair", ids, ":material/rule:")
+    url.link("curate", "Decide this pair", **ids)
 
 
 def meaning(alignment: Alignment) -> str:

@@ -100,12 +100,7 @@ def conflicts(bench: PairBench, groups: Sequence[Sequence[Held]]) -> None:
                 with st.container(horizontal=True, vertical_alignment="center"):
                     key = f"keep:{number}:{held.decision}"
                     st.button("Keep this", key, disabled=workspace.read_only, on_click=_keep, args=(bench, held, group))
-                    url.link(
-                        "curate",
-                        "Evidence",
-                        dict(zip(("left", "right"), held.decision[1:3], strict=True)),
-                        ":material/rule:",
-                    )
+                    url.link("curate", "Evidence", **dict(zip(("left", "right"), held.decision[1:3], strict=True)))
                     plain(described(bench, held))
 
 
@@ -149,6 +144,4 @@ def history(bench: PairBench) -> None:
         if not entry["is_undone"]:
             _undo_button(bench, entry["step"], "Undo it" if count == 1 else f"Undo all {count:,}")
         if entry["left"] and entry["right"]:
-            url.link(
-                "curate", "Look at this pair", {side: entry[side] for side in ("left", "right")}, ":material/rule:"
-            )
+            url.link("curate", "Look at this pair", **{side: entry[side] for side in ("left", "right")})

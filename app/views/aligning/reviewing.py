@@ -85,7 +85,7 @@ class Desk:
             st.success("No undecided entity has a candidate left." if not self._is_audit else "No proposal is left.")
             with st.container(horizontal=True, vertical_alignment="center"):
                 for view, label in (("unmatched", "See what is unmatched"), ("merge", "Merge"), ("files", "Export")):
-                    url.link("align", label, {"view": view}, ":material/join_inner:")
+                    url.link("align", label, view=view)
                 self._undo_button()
             return
         with st.container(border=True):

@@ -41,12 +41,12 @@ def show(bench: Bench) -> None:
     with left:
         st.markdown("\n".join(f"- {escape(finding)}" for finding in health.findings))
         with st.container(horizontal=True, vertical_alignment="center"):
-            url.link("explore", "Explore it", {}, ":material/hub:")
-            url.link("discover", "See what it lacks", {}, ":material/travel_explore:")
+            url.link("explore", "Explore it")
+            url.link("discover", "See what it lacks")
             if health.namesakes.height:
                 download_menu("namesakes", lambda: health.namesakes, "Shared names")
     with right:
-        show_chart(count_bars(health.degrees, "Facts of an entity", "Entities"), 220)
+        show_chart(count_bars(health.degrees, "Facts of an entity", "Entities"))
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown("**Relations**", width="stretch")
         download_menu("relations", lambda: health.relations)

@@ -26,7 +26,7 @@ def show(bench: Bench) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         table = matching_text(table, search_box("Search by name, id, reviewer or outcome"))
         download_menu("decisions", lambda: table)
-        url.link("data", "Export the graph", {"view": "export"}, ":material/output:")
+        url.link("data", "Export the graph", view="export")
     if bench.checkpoint and bench.checkpoint.manifest.revision != bench.graph.revision:
         st.caption("Answers already draw on these decisions. The next training will learn from them too.")
     if table.is_empty():

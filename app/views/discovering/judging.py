@@ -8,12 +8,13 @@ import streamlit as st
 
 from app import url
 from app.bench import Bench
+from app.reports.answer import export_answer
 from app.resources import workspace
 from app.widgets.downloads import download_menu
-from app.widgets.evidence import explore_link, show_evidence
+from app.widgets.evidence import Evidence, explore_links
 from app.widgets.rows import Row, row_list
 from app.widgets.sidebar import reviewer
-from app.widgets.text import escape, percent, plain, title_of
+from app.widgets.text import escape, headed, percent, plain, title_of
 from app.widgets.views import ROWS_A_PAGE, Pager
 from engine.completion.predictor import Predictor
 from engine.completion.questions import triple_of
@@ -37,7 +38,7 @@ def key_of(finding: Finding) -> str:
 
 class Review:
     def __init__(self, bench: Bench, listing: str, model: str, predictor: Predictor) -> None:
-        self._listing, self._model, self._predictor = listing, model, predictor
+        self._bench, self._listing, self._model, self._predictor = bench, listing, model, predictor
         self._log = FactLog(workspace, bench.name)
         self._verdicts = self._log.standing()
         self._made: list[tuple[int, dict[str, str]]] = st.session_state.setdefault(f"made:{bench.name}:{listing}", [])
@@ -63,15 +64,14 @@ class Review:
             st.caption(meaning)
         with right, st.container(border=True):
             following = table.filter(pl.col("place") > chosen["place"], pl.col("verdict").is_null()).head(1)
-            self._finding(chosen, next(iter(following.to_dicts()), chosen))
+            self._finding(chosen, next(iter(following.to_dicts()), chosen), meaning)
 
     def _row(self, finding: Finding) -> Row:
         chance, outcome = finding["probability"], OUTCOMES.get((self._listing, finding["verdict"]), "")
         return Row(key_of(finding), title_of(finding), badge=outcome, figure=percent(chance), share=chance)
 
-    def _finding(self, finding: Finding, following: Finding) -> None:
+    def _finding(self, finding: Finding, following: Finding, meaning: str) -> None:
         graph, is_suspect = self._predictor.graph, self._listing == SUSPECT
-        plain(title_of(finding), "lacuna-lead")
         status = "In the graph, and {} likely to be wrong." if is_suspect else "Not in the graph, and {} likely."
         outcome = OUTCOMES.get((self._listing, finding["verdict"]))
         said = (
@@ -79,18 +79,19 @@ class Review:
             if outcome
             else status.format(percent(finding["probability"]))
         )
-        plain(said, "lacuna-quiet")
-        instead = self._instead(finding)
+        beside_title, instead = headed(title_of(finding), said), self._instead(finding)
         with st.container(horizontal=True, vertical_alignment="center"):
             self._actions(finding, instead, following)
-        if instead:
-            plain(f"The rules expect instead: {title_of(instead)}", "lacuna-warning")
+        if expected := f"The rules expect instead: {title_of(instead)}" if instead else "":
+            plain(expected, "lacuna-warning")
         triple = triple_of(graph, instead or finding)
         reasons = self._predictor.explain_from_both_ends(triple)
-        show_evidence(self._predictor.scorer, triple, reasons, is_known=is_suspect and not instead)
+        evidence = Evidence.of(self._predictor.scorer, triple, reasons, is_known=is_suspect and not instead)
+        with beside_title:
+            export_answer(self._bench, self._model, title_of(finding), f"{said} {expected}", evidence, meaning)
+        evidence.show()
         with st.container(horizontal=True):
-            for entity in dict.fromkeys(triple_of(graph, finding)[::2]):
-                explore_link(graph, entity)
+            explore_links(graph, *triple_of(graph, finding)[::2])
 
     def _instead(self, finding: Finding) -> Finding | None:
         own = {name.removeprefix("instead_"): value for name, value in finding.items() if name.startswith("instead_")}

@@ -101,4 +101,4 @@ def _job(job: Job, shows_curves: bool) -> None:
         if "\n" in (log := job.log()):
             st.expander("The end of its log").code(log, language=None)
     if measures and shows_curves:
-        show_chart(training_curves(measures), 220, key=f"chart:{key}")
+        show_chart(training_curves(measures), key=f"chart:{key}")

@@ -10,29 +10,29 @@ import streamlit as st
 from app import resources, url
 from app.bench import Bench
 from app.resources import workspace
+from app.widgets.colours import model_colour
 from app.widgets.downloads import download_menu
+from app.widgets.metrics import METRICS
 from app.widgets.rows import Row, row_list
-from app.widgets.text import errors_shown, escape, plain
+from app.widgets.text import errors_shown, escape, headed
+from engine.alignment.registry import ALIGNERS
 from engine.completion.registry import KINDS
 from engine.graph.readers.files import File
-from engine.workspace.aligners import AlignerCheckpoint
+from engine.workspace.aligners import AlignerCheckpoint, aligner_checkpoints
 from engine.workspace.checkpoints import Checkpoint
 from engine.workspace.housekeeping import delete_checkpoint, dependants
 from engine.workspace.transfer import embedding_table, packed, pick_up
+from engine.workspace.workspace import is_bundled
 
-METRICS = {
-    "mrr": ("MRR", "The mean of 1 / the rank of the right answer, on held-out facts."),
-    "hits@1": ("Hits@1", "How often the right answer comes first."),
-    "hits@10": ("Hits@10", "How often it is among the first ten."),
-}
+HEADLINES = ("mrr", "hits@1", "hits@10")
 
 Trained = Checkpoint | AlignerCheckpoint
 
 
 def show(bench: Bench) -> None:
-    aligners, unreadable = workspace.opened(AlignerCheckpoint.open, aligners=True)
-    own: list[Trained] = [*workspace.checkpoints(bench.name), *(c for c in aligners if bench.name in c.manifest.graphs)]
-    for folder, problem in (workspace.unreadable_checkpoints() | unreadable).items():
+    own: list[Trained] = [*workspace.checkpoints(bench.name), *aligner_checkpoints(workspace, bench.name)]
+    unreadable = workspace.unreadable_checkpoints() | workspace.opened(AlignerCheckpoint.open, aligners=True)[1]
+    for folder, problem in unreadable.items():
         with st.container(border=True, horizontal=True, vertical_alignment="center"):
             st.markdown(f":orange[{escape(problem)}]", width="stretch")
             _delete_button(folder)
@@ -58,18 +58,18 @@ def _row(bench: Bench, checkpoint: Trained) -> Row:
         is_shown = bench.checkpoint and bench.checkpoint.folder == checkpoint.folder
         badge = "stale" if checkpoint.is_stale(bench.graph) else "in use" if is_shown else ""
     mrr = manifest.metrics.get("test", {}).get("mrr")
-    when = f"{manifest.created[:16].replace('T', ' ')} UTC, in {manifest.seconds:,.0f} s on {manifest.device}"
-    return Row(
-        checkpoint.folder.name, manifest.kind, manifest.preset, when, badge, f"{mrr:.3f}" if mrr else "", mrr or 0
-    )
+    when = "Comes with Lacuna" if is_bundled(checkpoint.folder) else f"{manifest.created[:16].replace('T', ' ')} UTC"
+    tag = manifest.preset if manifest.kind in KINDS else f"aligner, {manifest.preset}"
+    detail, figure = f"{when}. Trained in {manifest.seconds:,.0f} s on {manifest.device}.", f"{mrr:.3f}" if mrr else ""
+    return Row(checkpoint.folder.name, manifest.kind, tag, detail, badge, figure, mrr or 0, model_colour(manifest.kind))
 
 
 def _details(bench: Bench, checkpoint: Trained) -> None:
     manifest, folder = checkpoint.manifest, checkpoint.folder
-    plain(folder.name, "lacuna-lead")
+    headed(manifest.kind, (KINDS.get(manifest.kind) or ALIGNERS[manifest.kind]).summary)
     if test := manifest.metrics.get("test"):
-        for column, (name, (title, meaning)) in zip(st.columns(len(METRICS)), METRICS.items(), strict=True):
-            column.metric(title, f"{test[name]:.3f}", help=meaning)
+        for column, name in zip(st.columns(len(HEADLINES)), HEADLINES, strict=True):
+            column.metric(METRICS[name].title, METRICS[name].form.format(test[name]), help=METRICS[name].meaning)
     st.caption(escape(" ".join(_remarks(bench, checkpoint))))
     with st.container(horizontal=True, vertical_alignment="center"):
         st.download_button(
@@ -78,8 +78,9 @@ def _details(bench: Bench, checkpoint: Trained) -> None:
         )  # fmt: skip
         if isinstance(checkpoint, Checkpoint) and KINDS[manifest.kind].has_vectors:
             download_menu(f"{folder.name}-embeddings", lambda: _embeddings(bench, folder), "Embeddings")
-        _delete_button(folder)
-    st.dataframe(_settings({**manifest.settings, "seed": manifest.seed}), height=250)
+        if not is_bundled(folder):
+            _delete_button(folder)
+    st.dataframe(_settings({**manifest.settings, "seed": manifest.seed, "folder": folder.name}), height=250)
 
 
 def _embeddings(bench: Bench, folder: Path) -> pl.DataFrame:

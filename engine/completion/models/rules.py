@@ -9,7 +9,7 @@ from engine.completion.models.frequency import Frequency
 from engine.completion.ranking import Ranking
 from engine.completion.scorer import HUNCHES_A_QUERY, Reason, Scorer, Weights
 from engine.completion.signals.paths import END, LONGEST, apply_rules, rules_reaching, surest_answers, walks_to
-from engine.completion.signals.peers import NOBODY, SMOOTHING, answers_of_peers, peers_of_answers
+from engine.completion.signals.peers import SMOOTHING, UNWATCHED, answers_of_peers, peers_of_answers
 from engine.completion.signals.signal import DenseSignal, Signal, SparseSignal
 from engine.completion.signals.tally import ANSWERS_OF_PEERS, PATHS, PEERS_OF_ANSWERS, RESULTS, Tally, clear, new_tally
 from engine.graph.facts import Facts
@@ -143,8 +143,8 @@ def _fire(
 ) -> tuple[Ints, Floats]:  # fmt: skip
     clear(tally)
     apply_rules(facts, entity, relation, tally, offsets, paths, confidences)
-    answers_of_peers(facts, entity, relation, tally, NOBODY)
-    peers_of_answers(facts, entity, relation, tally, NOBODY)
+    answers_of_peers(facts, entity, relation, tally, UNWATCHED)
+    peers_of_answers(facts, entity, relation, tally, UNWATCHED)
     if tally.rows[entity] >= 0 and not allows_loops[relation]:
         tally.values[tally.rows[entity]] = 0
     values = np.empty((RESULTS, tally.size[0]), np.float32)

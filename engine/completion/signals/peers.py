@@ -17,7 +17,7 @@ MOST_TRAITS, MOST_PEERS, MOST_ANSWERS = 64, 96, 48  # beyond these, an even samp
 BEST_TRAITS = 48
 RELATION, CONSTANT, RIGHT, CASES = range(4)  # the description of a rule
 NO_RULE: tuple[Any, ...] = (0, 0, 0, 0)
-NOBODY = -1
+UNWATCHED = -1  # in place of the candidate whose best rule is wanted
 
 
 @kernel

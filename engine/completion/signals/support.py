@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from engine.arrays import Floats, Ints, int_rows, slices
 from engine.completion.signals.paths import apply_rules, edge_span
-from engine.completion.signals.peers import NOBODY, answers_of_peers
+from engine.completion.signals.peers import UNWATCHED, answers_of_peers
 from engine.completion.signals.tally import ANSWERS_OF_PEERS, PATH_FLOW, PATHS, Tally, clear, new_tally, row_of
 from engine.graph.facts import Facts
 from engine.kernels import across_cores, kernel
@@ -47,7 +47,7 @@ def _support(
         if case == 0 or entity != triples[case - 1, 0] or relation != triples[case - 1, 1]:
             clear(tally)
             apply_rules(facts, entity, relation, tally, offsets, paths, confidences)
-            answers_of_peers(facts, entity, relation, tally, NOBODY)
+            answers_of_peers(facts, entity, relation, tally, UNWATCHED)
             _two_best_rivals(facts, entity, relation, tally, rival, rival_support)
         place, own = int(rival[0] == answer), tally.values[row_of(tally, answer)]
         rivals[case], evidence[case, RIVAL] = rival[place], rival_support[place]
