@@ -58,7 +58,7 @@ def test_the_demo_runs(python, own_files, tmp_path):
         page = browser.new_page(base_url=address)
         page.set_default_timeout(PATIENCE_MS)
         page.goto("/")
-        assert "Country" in drawn(page, "Types and their relations")["nodes"]
+        assert "City" in drawn(page, "Types and their relations")["nodes"]
         page.get_by_role("link", name="Germany → is on continent").click()
         expect(rows(page, "Answers").first).to_contain_text("Europe", timeout=PATIENCE_MS)
         assert "Europe" in drawn(exported(page, tmp_path / "answer.html"), "Evidence")["nodes"]

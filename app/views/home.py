@@ -88,25 +88,30 @@ def _counts(title: str, counts: Sequence[tuple[str, int]], colours: Sequence[str
 
 
 def _draw_types(graph: Graph, outline: Outline) -> None:
-    """All relations between two types share one line."""
+    """All relations between two types share one line. Those within a type stand under its name."""
     between, network = defaultdict(list), new_network()
     for head, relation, tail in outline.links:
         between[frozenset((head, tail))].append((head, relation, tail))
     numbers = {name: number for number, (name, _) in enumerate(outline.types)}
     for name, (x, y) in wheel([link[::2] for link in outline.links]).items():
+        within = between.pop(frozenset([name]), [])
+        lines = [*wrapped(name).splitlines(), *[f"↻ {_listed(within)}"] * bool(within)]
+        above = {"vadjust": -42 - 17 * len(lines)} if y < 0 else {}  # away from the lines
         network.add_node(
-            numbers[name], label=wrapped(name), title=name, color=type_colour(graph, name), size=14, x=x, y=y
-        )
+            numbers[name], label="\n".join(lines), title="\n".join([name, *map(" → ".join, within)]),
+            color=type_colour(graph, name), size=14, x=x, y=y, font=above,
+        )  # fmt: skip
     for links in between.values():
         start, _, end = links[0]
-        names = [relation_label(relation) for _, relation, _ in links]
         network.add_edge(
-            numbers[start], numbers[end], label="\n".join(names[:2]) + f" +{len(names) - 2}" * (len(names) > 2),
-            title="\n".join(map(" → ".join, links)), color=NEUTRAL,
-            selfReference={"size": 28, "angle": 1.4},
+            numbers[start], numbers[end], label=_listed(links), title="\n".join(map(" → ".join, links)), color=NEUTRAL,
             arrows={"to": {"enabled": True}, "from": {"enabled": any(link[0] != start for link in links)}},
         )  # fmt: skip
     show_canvas(canvas_data(network, "Types and their relations", HEIGHT))
+
+
+def _listed(links: Sequence[tuple[str, str, str]]) -> str:
+    return relation_label(links[0][1]) + f" +{len(links) - 1}" * (len(links) > 1)
 
 
 def _draw_hub(graph: Graph) -> None:

@@ -13,7 +13,7 @@ QUESTION = "graph=world&head=country:DE&relation=continent"
 
 def test_an_example_leads_through_answers_evidence_comparison_and_curation(page):
     page.goto("/?graph=world")
-    assert {"Country", "City", "Time zone"} < set(drawn(page, "Types and their relations")["nodes"])
+    assert {"Country ↻ borders", "City", "Time zone"} < set(drawn(page, "Types and their relations")["nodes"])
     page.get_by_role("link", name="Germany → is on continent → ?").click()
     expect(rows(page, "Answers").first).to_contain_text("Europe")
     page.get_by_role("link", name="Next: weigh the evidence").click()

@@ -149,6 +149,9 @@ class Desk:
             plain(f"Decided already: {described(self._bench, held)}", "lacuna-warning")
         elif not self._is_audit:  # where it would sway the judge
             plain(f"{percent(chance)} likely the same", "lacuna-lead")
+            for best, best_chance in self._listed(pair[0])[:1]:
+                if best != pair[1] and best_chance >= CONFIDENT:  # the alignment has moved on since it was drawn
+                    plain(f"{self._right.name(best)} is likelier. Press 1 to see it.", "lacuna-warning")
 
     def _step(self, decision: Decision) -> tuple[list[Decision], str]:
         """In an audit, the first decision says whether the pair that was drawn is right."""
@@ -225,12 +228,16 @@ class Desk:
         effects = [f"{more} now confident."] * bool(gained) + [f"{fewer} no longer confident."] * bool(lost)
         return " ".join([said, *(effects or ["No other pair changed."])])
 
+    def _listed(self, left: int) -> list[tuple[int, float]]:
+        """Its candidates that are still open, the best first."""
+        known = self._bench.known
+        free = ~known.settled(1, len(self._right)) | (not self._bench.one_to_one)
+        rejected = known.different[known.different[:, 0] == left, 1]
+        return [(c, chance) for c, chance in self._alignment.candidates_of(left) if free[c] and c not in rejected]
+
     def _candidates(self, pair: tuple[int, int]) -> None:
-        bench, left = self._bench, pair[0]
-        free = ~bench.known.settled(1, len(self._right)) | (not bench.one_to_one)
-        rejected = bench.known.different[bench.known.different[:, 0] == left, 1]
-        listed = [(c, chance) for c, chance in self._alignment.candidates_of(left) if free[c] and c not in rejected]
-        entity_picker(bench.pairing.right, "Search for another candidate (press /)", "right", "/")
+        left, listed = pair[0], self._listed(pair[0])
+        entity_picker(self._bench.pairing.right, "Search for another candidate (press /)", "right", "/")
         with st.container(gap="xsmall"):
             for number, (candidate, chance) in enumerate(listed[:CANDIDATES_SHOWN], start=1):
                 label = self._right.name(candidate)[:40] + f" ({percent(chance)})" * (not self._is_audit)
