@@ -29,7 +29,7 @@ from engine.workspace.shelf import Shelf
 from engine.workspace.workspace import Edition, Workspace
 
 if TYPE_CHECKING:
-    from train.estimates import Estimate
+    from train.shared.estimates import Estimate
 
 MODELS_SHARE, MOST_MODELS = 0.5, 16  # of the memory; at once
 
@@ -63,8 +63,8 @@ def outline_in(edition: Edition) -> Outline:
 
 
 def estimate_for(editions: list[Edition], kind: str, preset: str, settings: Mapping[str, str]) -> "Estimate":
-    from train.estimates import estimate
-    from train.scripts import preset_of
+    from train.shared.estimates import estimate
+    from train.shared.scripts import preset_of
 
     return estimate(list(map(graph_in, editions)), kind, preset, replace(preset_of(kind, preset), **settings))
 

@@ -45,7 +45,7 @@ CONFIG = {
 
 
 def run_server(host: str, port: int, read_only: bool, oidc: Path | None) -> None:
-    sign_in = _sign_in(oidc, port)
+    sign_in = sign_in_from(oidc, port)
     if host not in LOCAL_HOSTS and sign_in is None:
         raise LacunaError(f"To listen on {host}, Lacuna needs sign-in. Set {PASSWORD_SETTING}, or give --oidc FILE.")
     _check_port(host, port)
@@ -67,7 +67,7 @@ def run_server(host: str, port: int, read_only: bool, oidc: Path | None) -> None
     app.run(config=CONFIG | address | secrets | {"browser.serverAddress": shown})
 
 
-def _sign_in(oidc: Path | None, port: int) -> SignIn | None:
+def sign_in_from(oidc: Path | None, port: int) -> SignIn | None:
     """The password leaves the environment, so that no job inherits it."""
     password = os.environ.pop(PASSWORD_SETTING, None)
     if oidc and password is not None:

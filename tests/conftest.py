@@ -11,7 +11,7 @@ from engine.workspace.workspace import Workspace
 from tests import planted
 from tests.encoder import make_encoder
 from train.run import train
-from train.scripts import preset_of
+from train.shared.scripts import preset_of
 
 # Random weights need more steps than pretrained ones.
 PATIENT = {"learning_rate": 0.001, "fewest_steps": 800, "most_steps": 800, "batch_size": 32, "checks": 1}

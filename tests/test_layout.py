@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from engine.completion.registry import KINDS, PRESETS
-from train.scripts import script_of
+from train.shared.scripts import script_of
 
 ROOT = Path(__file__).parents[1]
 

@@ -1,1 +1,1 @@
-"""One script a method, each with its `Config`, `PRESETS` and `fit`, and the helpers they share."""
+"""One script a method, each with its `Config`, `PRESETS` and `fit`. `run` and `aligning` take one to a checkpoint."""

@@ -38,7 +38,7 @@ def parse(arguments: list[str]) -> tuple[argparse.Namespace, Any]:
         parser.add_argument("right", help="the graph to align it with")
     if kind is None or (kind in ALIGNERS and not ALIGNERS[kind].is_trained):
         return parser.parse_args(arguments), None
-    from train.scripts import preset_of
+    from train.shared.scripts import preset_of
 
     settings = dataclasses.asdict(standard := preset_of(kind, "standard"))
     for field in dataclasses.fields(standard):
@@ -78,8 +78,8 @@ def main() -> None:
 def _complete(workspace: "Workspace", options: argparse.Namespace, config: Any) -> str:
     """Under torchrun, a model whose work cannot be shared is trained by the first process."""
     from train.run import assist, train
-    from train.scripts import shares_work
-    from train.team import Team, assembled
+    from train.shared.scripts import shares_work
+    from train.shared.team import Team, assembled
 
     alone = nullcontext((Team(), options.device))
     with assembled(options.device) if shares_work(options.kind) else alone as (team, device):

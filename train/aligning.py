@@ -61,10 +61,10 @@ def train_aligner(
     import torch
 
     from engine.device import choose_device
-    from train.bookmarks import Bookmarks
-    from train.estimates import estimate
-    from train.joint import AlignTask
-    from train.scripts import preset_of, script_of
+    from train.shared.bookmarks import Bookmarks
+    from train.shared.estimates import estimate
+    from train.shared.joint import AlignTask
+    from train.shared.scripts import preset_of, script_of
 
     if not len(known.same):
         raise LacunaError(f"{kind} learns from seeds, and there are none. Accept some pairs first, or use propagate.")

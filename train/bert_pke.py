@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from engine.completion.models.bert_pke import BertPke
 from engine.graph.graph import Graph
-from train.fine_tuning import PAPER_SETTINGS, Tuner, can_start_from, parents, tuning_cost
 from train.kg_bert import TripleClassifying, fit_classifier
-from train.task import Cost, Task, Trained, setting
+from train.shared.fine_tuning import PAPER_SETTINGS, Tuner, can_start_from, parents, tuning_cost
+from train.shared.task import Cost, Task, Trained, setting
 
 __all__ = ["PRESETS", "Config", "can_start_from", "cost", "fit", "parents"]
 

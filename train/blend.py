@@ -23,8 +23,8 @@ from engine.graph.facts import Facts, both_ways
 from engine.graph.graph import Graph
 from engine.progress import track
 from engine.text.words import has_text
-from train.reranker import Boosting, Examples, binned, fit_reranker
-from train.task import Cost, Task, Trained, one_of, setting
+from train.shared.reranker import Boosting, Examples, binned, fit_reranker
+from train.shared.task import Cost, Task, Trained, one_of, setting
 
 FEWEST_HOLDERS, FEWEST_QUERIES_FOR_TREES = 5, 60
 ADVISED_QUERIES = 1000

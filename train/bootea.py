@@ -8,8 +8,8 @@ from torch.nn.functional import logsigmoid
 
 from engine.alignment.known import no_pairs
 from engine.graph.graph import Graph
-from train.bootstrapping import relabelled
-from train.joint import (
+from train.shared.bootstrapping import relabelled
+from train.shared.joint import (
     Aligning,
     AlignTask,
     Joint,
@@ -21,7 +21,7 @@ from train.joint import (
     energies,
     limit_loss,
 )
-from train.task import Cost, setting
+from train.shared.task import Cost, setting
 
 
 @dataclass(frozen=True)

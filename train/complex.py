@@ -10,9 +10,9 @@ from engine.arrays import Floats
 from engine.completion.models.complex import ComplEx
 from engine.completion.scorer import Weights
 from engine.graph.graph import Graph
-from train.loop import FactSchedule, Learner, train_with_early_stopping, validation_mrr
-from train.products import softmax_loss
-from train.task import Cost, Task, Trained
+from train.shared.loop import FactSchedule, Learner, train_with_early_stopping, validation_mrr
+from train.shared.products import softmax_loss
+from train.shared.task import Cost, Task, Trained
 
 
 @dataclass(frozen=True)

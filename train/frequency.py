@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from engine.completion.scorer import Weights
 from engine.graph.graph import Graph
-from train.task import Cost, Task, Trained
+from train.shared.task import Cost, Task, Trained
 
 
 @dataclass(frozen=True)

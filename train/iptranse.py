@@ -11,10 +11,10 @@ from torch.nn.functional import normalize, relu
 from engine.alignment.known import pair_keys
 from engine.arrays import Floats, Ints
 from engine.graph.graph import Graph
-from train.bootstrapping import edited, similar_pairs
-from train.joint import Aligning, AlignTask, Joint, Vectors, aligning_cost, energies
-from train.task import Cost, one_of, setting
-from train.transitions import Bridged
+from train.shared.bootstrapping import edited, similar_pairs
+from train.shared.joint import Aligning, AlignTask, Joint, Vectors, aligning_cost, energies
+from train.shared.task import Cost, one_of, setting
+from train.shared.transitions import Bridged
 
 VARIANTS, BOOTSTRAPPING = ("shared", "translation", "linear"), ("soft", "hard", "none")
 WIDEST_STEP = 20  # a step with more targets passes on next to nothing

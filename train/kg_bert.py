@@ -11,9 +11,9 @@ from engine.arrays import Ints, sample
 from engine.completion.models.kg_bert import Classifier, KgBert
 from engine.completion.scorer import Weights
 from engine.graph.graph import Graph
-from train.fine_tuning import PAPER_SETTINGS, FineTuning, Tuner, can_start_from, parents, tuning_cost
-from train.samplers import sampler_called
-from train.task import Cost, Task, Trained
+from train.shared.fine_tuning import PAPER_SETTINGS, FineTuning, Tuner, can_start_from, parents, tuning_cost
+from train.shared.samplers import sampler_called
+from train.shared.task import Cost, Task, Trained
 
 __all__ = ["PRESETS", "Config", "can_start_from", "cost", "fit", "parents"]
 

@@ -15,8 +15,8 @@ from engine.completion.scorer import Weights
 from engine.graph.graph import Graph
 from engine.text.tokens import joined, plain_tokenizer
 from engine.text.verbalising import learn_vocabulary, mention_tokens, mentions, question_tokens, without_brackets
-from train.loop import FactSchedule, Learner, descend, memory_of, train_with_early_stopping, validation_mrr
-from train.task import Cost, Task, Trained, one_of, setting
+from train.shared.loop import FactSchedule, Learner, descend, memory_of, train_with_early_stopping, validation_mrr
+from train.shared.task import Cost, Task, Trained, one_of, setting
 
 SHARES_WORK = True
 DECODINGS = ("beam", "sampling")

@@ -7,9 +7,9 @@ import numpy as np
 from engine.arrays import Bools, Ints
 from engine.completion.models.lass import Lass, Translation
 from engine.graph.graph import Graph
-from train.fine_tuning import PAPER_SETTINGS, FineTuning, Tuner, can_start_from, parents, tuning_cost
-from train.samplers import HEAD, RELATION, TAIL, Sampler
-from train.task import Cost, Task, Trained
+from train.shared.fine_tuning import PAPER_SETTINGS, FineTuning, Tuner, can_start_from, parents, tuning_cost
+from train.shared.samplers import HEAD, RELATION, TAIL, Sampler
+from train.shared.task import Cost, Task, Trained
 
 __all__ = ["PRESETS", "Config", "can_start_from", "cost", "fit", "parents"]
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from torch import Tensor
 
 from engine.graph.graph import Graph
-from train.joint import Aligning, AlignTask, Joint, Vectors, aligning_cost, energies
-from train.task import Cost, one_of
-from train.transitions import Bridged
+from train.shared.joint import Aligning, AlignTask, Joint, Vectors, aligning_cost, energies
+from train.shared.task import Cost, one_of
+from train.shared.transitions import Bridged
 
 VARIANTS = ("linear", "axis", "translation")
 

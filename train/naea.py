@@ -9,8 +9,8 @@ from torch.nn.functional import embedding, embedding_bag, leaky_relu, normalize
 
 from engine.graph.graph import Graph
 from train.bootea import Bootstrapped, Labels
-from train.joint import AlignTask, Joint, Space, Vectors, aligning_cost, energies, limit_loss
-from train.task import Cost, setting
+from train.shared.joint import AlignTask, Joint, Space, Vectors, aligning_cost, energies, limit_loss
+from train.shared.task import Cost, setting
 
 PAIRS_A_STEP, SHARPNESS = 1500, 10.0
 

@@ -23,7 +23,7 @@ from engine.graph.facts import Facts
 from engine.graph.graph import Graph
 from engine.kernels import across_cores, inner_kernel, kernel
 from engine.progress import track
-from train.task import Cost, Task, Trained
+from train.shared.task import Cost, Task, Trained
 
 MOST_PATHS_PER_FACT = 64  # of each length
 

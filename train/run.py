@@ -20,13 +20,13 @@ from engine.workspace.checkpoints import Checkpoint, Manifest
 from engine.workspace.lessons import stored_lessons
 from engine.workspace.loading import load_scorer
 from engine.workspace.workspace import Workspace, is_bundled
-from train.bookmarks import Bookmarks
-from train.calibrate import Effort, calibrate
-from train.estimates import estimate
-from train.scripts import preset_of, script_of, shares_work
-from train.task import NotApplicable, Task, has_same_encoder
-from train.team import Team
-from train.warmth import WarmStart, warm_start
+from train.shared.bookmarks import Bookmarks
+from train.shared.calibrate import Effort, calibrate
+from train.shared.estimates import estimate
+from train.shared.scripts import preset_of, script_of, shares_work
+from train.shared.task import NotApplicable, Task, has_same_encoder
+from train.shared.team import Team
+from train.shared.warmth import WarmStart, warm_start
 
 CALIBRATION = {"quick": Effort(0.25, 0.1), "standard": Effort(1, 0.4), "full": Effort(1, 1)}
 OF_A_PART = 0.5  # a member's share of that effort

@@ -13,8 +13,8 @@ from engine.completion.scorer import Weights
 from engine.graph.graph import Graph
 from engine.text.encoder import LARGE, chosen_encoder, encode_once
 from engine.text.words import full_texts, has_text
-from train.loop import FactSchedule, Learner, descend, memory_of, train_with_early_stopping, validation_mrr
-from train.task import Cost, NotApplicable, Task, Trained, has_same_encoder
+from train.shared.loop import FactSchedule, Learner, descend, memory_of, train_with_early_stopping, validation_mrr
+from train.shared.task import Cost, NotApplicable, Task, Trained, has_same_encoder
 
 NEEDS_TEXT = True
 NEIGHBOURS = 16  # of an entity, in one step

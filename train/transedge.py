@@ -12,9 +12,9 @@ from engine.arrays import Floats
 from engine.graph.graph import Graph
 from engine.vectors import nearest
 from train.bootea import Bootstrapped
-from train.bootstrapping import edited, similar_pairs
-from train.joint import AlignTask, Joint, NearMisses, Space, Vectors, aligning_cost, limit_loss, unit
-from train.task import Cost, one_of
+from train.shared.bootstrapping import edited, similar_pairs
+from train.shared.joint import AlignTask, Joint, NearMisses, Space, Vectors, aligning_cost, limit_loss, unit
+from train.shared.task import Cost, one_of
 
 CONTEXTS = ("projection", "compression")
 HUB_NEIGHBOURS = 5

@@ -44,7 +44,7 @@ def train(
 ) -> None:
     """Train a model. `python -m train` has every setting."""
     from train import run
-    from train.scripts import preset_of
+    from train.shared.scripts import preset_of
 
     config = preset_of(model, preset) if model in KINDS else None
     if also or without:

@@ -1,1 +1,1 @@
-"""One file a page."""
+"""One file, or one folder, a page."""

@@ -14,9 +14,10 @@ from app.widgets.downloads import download_menu
 from app.widgets.evidence import Evidence, explore_links
 from app.widgets.layout import chain
 from app.widgets.markup import paragraph
+from app.widgets.problems import problem_list
 from app.widgets.progress import progress_bar
 from app.widgets.rows import Row, entity_row, row_list
-from app.widgets.text import HOW_SURE, detail, errors_shown, escape, headed, percent, plain, problem_list, sentence
+from app.widgets.text import HOW_SURE, detail, errors_shown, escape, headed, percent, plain, sentence
 from engine.answering.answers import Answer, answer_table, answers_to, described
 from engine.answering.interpreter import LONGEST_QUESTION, Interpreter, Reading
 from engine.answering.lessons import learn

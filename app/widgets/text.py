@@ -1,7 +1,7 @@
 """Wording that the pages share, and the one escape for users' text."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
@@ -12,10 +12,8 @@ from app.widgets.markup import paragraph
 from engine.completion.predictor import ASKED
 from engine.errors import LacunaError, explained
 from engine.graph.graph import Graph, Triple
-from engine.graph.readers.table import Problem
 from engine.graph.readers.triples import PARTS
 from engine.text.encoder import EncoderUnavailable
-from engine.wording import counted
 
 EXPECTED = LacunaError, OSError, MemoryError
 HOW_SURE = "The percentage is the chance that an answer is right, supposing that a fact is missing here."
@@ -61,13 +59,6 @@ def on_page_error(error: Exception) -> bool:
     """For what `errors_shown` cannot catch, such as a button's callback. Streamlit logs it, and shows no details."""
     st.error(escape(explained(error) if isinstance(error, EXPECTED) else UNEXPECTED))
     return True
-
-
-def problem_list(problems: Sequence[Problem], most: int = 20) -> None:
-    if problems:
-        st.warning(f"{counted(len(problems), 'row')} could not be used.")
-    for problem in problems[:most]:
-        plain(str(problem), "lacuna-quiet")
 
 
 def percent(probability: float) -> str:

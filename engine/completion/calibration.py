@@ -1,4 +1,4 @@
-"""From scores to probabilities. `train.calibrate` fits the weights on validation facts."""
+"""From scores to probabilities. `train.shared.calibrate` fits the weights on validation facts."""
 
 from dataclasses import dataclass, field
 from functools import cached_property

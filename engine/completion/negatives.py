@@ -25,13 +25,13 @@ def corruptions(graph: Graph, triples: Ints, seed: int) -> tuple[Ints, Ints]:
         rows, ends = np.arange(len(triples)), rng.choice([0, 2], len(triples))
         places, wanted = triples[:, 1] + facts.relation_count * (ends == 2), types[triples[rows, ends]]
         nearby = _random_neighbours(facts, triples[rows, 2 - ends], rng)
-        choices = [
-            users.indices[rng.integers(users.indptr[places], users.indptr[places + 1])],
-            by_type[rng.integers(type_starts[wanted], type_starts[wanted + 1])],
-            np.where(types[nearby] == wanted, nearby, _random_neighbours(facts, nearby, rng)),
-        ]
+        choices = {
+            IN_THAT_PLACE: users.indices[rng.integers(users.indptr[places], users.indptr[places + 1])],
+            OF_THAT_TYPE: by_type[rng.integers(type_starts[wanted], type_starts[wanted + 1])],
+            NEARBY: np.where(types[nearby] == wanted, nearby, _random_neighbours(facts, nearby, rng)),
+        }
         swapped = triples.copy()
-        swapped[rows, ends] = np.choose(ways, choices)
+        swapped[rows, ends] = np.choose(ways, list(choices.values()))
         fits = (ways == IN_THAT_PLACE) | (types[swapped[rows, ends]] == wanted)
         done = fits & ~facts.contains(swapped) & (swapped[:, 0] != swapped[:, 2])
         found.append(swapped[done])

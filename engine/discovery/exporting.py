@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from engine.alignment.mappings.iris import iri_of
 from engine.discovery.verdicts import TRUE, Verdicts
 from engine.graph.catalog import Catalog
 from engine.graph.graph import Graph
+from engine.graph.iris import iri_of
 from engine.graph.readers.rdf import BLANK, RDF, RDFS, SKOS
 from engine.graph.readers.triples import PARTS
 

@@ -7,7 +7,7 @@ from engine.completion.registry import SPARABLE_SIGNALS
 from engine.graph.readers.importing import read_graph
 from engine.workspace.workspace import Workspace
 from train.run import train
-from train.scripts import preset_of
+from train.shared.scripts import preset_of
 
 PRESET = "quick"
 

@@ -21,11 +21,11 @@ from engine.graph.readers.triples import TripleRows
 from engine.terminal import progress_shown
 from engine.workspace.loading import load_predictor
 from engine.workspace.workspace import Workspace
-from train.fine_tuning import Tuner
 from train.run import train
-from train.samplers import SAMPLERS
-from train.scripts import preset_of
-from train.task import Task
+from train.shared.fine_tuning import Tuner
+from train.shared.samplers import SAMPLERS
+from train.shared.scripts import preset_of
+from train.shared.task import Task
 
 PAPER_MODELS = ("lass", "kg-bert", "bert-pke", "dkrl", "kgt5")
 

@@ -15,8 +15,8 @@ from engine.completion.scorer import Scorer, Weights
 from engine.device import choose_device
 from engine.graph.readers.importing import read_graph
 from train import complex as ours
-from train.loop import VALIDATION_FACTS
-from train.task import Task
+from train.shared.loop import VALIDATION_FACTS
+from train.shared.task import Task
 
 SOFTMAX = {"loss": "crossentropy", "loop": "lcwa"}
 SAMPLED = {"loss": "nssa", "loop": "slcwa"}

@@ -21,7 +21,7 @@ from tests import planted
 from train.__main__ import parse
 from train.demo import RECIPES, rebuild
 from train.run import train
-from train.scripts import preset_of
+from train.shared.scripts import preset_of
 
 
 def test_the_world_is_typed_described_and_lacks_some_true_facts():

@@ -29,7 +29,7 @@ from tests import planted
 from tests.encoder import make_roberta
 from train.aligning import train_aligner
 from train.run import train
-from train.scripts import preset_of
+from train.shared.scripts import preset_of
 
 BRIEF = {"fewest_steps": 40, "most_steps": 40}
 SMALL = {

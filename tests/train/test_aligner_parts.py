@@ -12,10 +12,10 @@ from engine.alignment.known import Known, no_pairs
 from engine.device import choose_device
 from tests import planted
 from train import iptranse, naea, transedge
-from train.bootstrapping import best_matching, edited, similar_pairs
-from train.joint import AlignTask, Joint, NearMisses, energies, limit_loss, unit
-from train.products import products
-from train.scripts import preset_of, script_of
+from train.shared.bootstrapping import best_matching, edited, similar_pairs
+from train.shared.joint import AlignTask, Joint, NearMisses, energies, limit_loss, unit
+from train.shared.products import products
+from train.shared.scripts import preset_of, script_of
 
 
 @pytest.fixture(scope="module")

@@ -13,12 +13,13 @@ from engine.completion.report import evaluate
 from engine.completion.signals.traits import Traits
 from engine.graph.facts import both_ways
 from tests import planted
-from train import blend, calibrate
-from train.calibrate import fit_logistic
+from train import blend
 from train.complex import n3
-from train.products import softmax_loss
-from train.reranker import Boosting, Examples, SoftmaxLoss, binned, fit_reranker
 from train.run import train
+from train.shared import calibrate
+from train.shared.calibrate import fit_logistic
+from train.shared.products import softmax_loss
+from train.shared.reranker import Boosting, Examples, SoftmaxLoss, binned, fit_reranker
 
 
 def noise(queries, candidates):

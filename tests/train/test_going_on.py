@@ -16,8 +16,8 @@ from engine.workspace.housekeeping import delete_checkpoint
 from engine.workspace.workspace import Workspace
 from tests import planted
 from train import run
-from train.estimates import estimate
-from train.scripts import preset_of
+from train.shared.estimates import estimate
+from train.shared.scripts import preset_of
 
 
 def steps_of(*arguments, **options):

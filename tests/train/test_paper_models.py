@@ -14,11 +14,11 @@ from engine.graph.readers.files import File
 from engine.workspace.transfer import packed, pick_up
 from tests import planted
 from tests.encoder import make_roberta
-from train import fine_tuning, samplers
 from train.run import train
-from train.samplers import HEAD, RELATION, TAIL, Bernoulli, Sampler, sampler_called
-from train.scripts import preset_of
-from train.task import Task
+from train.shared import fine_tuning, samplers
+from train.shared.samplers import HEAD, RELATION, TAIL, Bernoulli, Sampler, sampler_called
+from train.shared.scripts import preset_of
+from train.shared.task import Task
 
 BRIEF = {"fewest_steps": 20, "most_steps": 20}
 

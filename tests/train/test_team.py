@@ -14,7 +14,7 @@ from engine.device import Device
 from engine.workspace.workspace import Workspace
 from tests import planted
 from train import run
-from train.scripts import preset_of
+from train.shared.scripts import preset_of
 
 # bfloat16 rounds by the shape of a batch, which would hide a small difference between the two.
 IN_FULL_PRECISION = "import torch; torch.cpu.get_capabilities = dict; from train.__main__ import main; main()"

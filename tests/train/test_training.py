@@ -11,10 +11,10 @@ from engine.errors import LacunaError
 from engine.graph.readers.triples import TripleRows
 from engine.progress import reported_to
 from tests import planted
-from train.loop import Learner, Schedule, train_with_early_stopping
 from train.run import train
-from train.scripts import preset_of
-from train.task import Task
+from train.shared.loop import Learner, Schedule, train_with_early_stopping
+from train.shared.scripts import preset_of
+from train.shared.task import Task
 
 
 def blend_of(workspace, graph):

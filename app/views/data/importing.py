@@ -11,7 +11,7 @@ from app import url
 from app.bench import Bench
 from app.resources import workspace
 from app.views.data.columns import correct
-from app.widgets.problems import problem_table
+from app.widgets.problems import problem_list
 from app.widgets.text import errors_shown, escape, plain
 from engine.graph.graph import Graph
 from engine.graph.readers.files import File
@@ -76,7 +76,7 @@ def show(bench: Bench | None) -> None:
         )
         _offer(prepared, add, files[0].name)
     with left:
-        problem_table(prepared.report.problems if prepared else [])
+        problem_list(prepared.report.problems if prepared else [])
 
 
 def _kept(name: str, key: object, make: Callable[[], Made]) -> Made:

@@ -6,7 +6,7 @@ from app import resources, url
 from app.bench import Bench
 from app.widgets.charts import count_bars, show_chart
 from app.widgets.downloads import download_menu
-from app.widgets.problems import problem_table
+from app.widgets.problems import problem_list
 from app.widgets.text import escape
 from app.widgets.training import training_status
 
@@ -32,7 +32,7 @@ def show(bench: Bench) -> None:
     name, report = st.session_state.get("imported", ("", None))
     if name == bench.name:
         st.success(escape(" ".join([f"Imported {name}.", *report.remarks])))
-        problem_table(report.problems)
+        problem_list(report.problems)
     training_status(bench)
     health = resources.health_in(bench.edition)
     for column, (title, count) in zip(st.columns(len(health.sizes)), health.sizes.items(), strict=True):

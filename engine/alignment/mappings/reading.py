@@ -8,10 +8,10 @@ from pathlib import Path
 
 from engine.alignment.decisions import ALONE, DIFFERENT, SAME, Decision, Standing, Step
 from engine.alignment.mappings.claims import NO_TERM, SIDES, VERDICTS, Claim, read_claims
-from engine.alignment.mappings.iris import id_of, namespace_of, uri_of
 from engine.arrays import Ints
 from engine.errors import LacunaError
 from engine.graph.graph import Graph
+from engine.graph.iris import id_of, namespace_of, uri_of
 from engine.graph.readers.files import File
 from engine.graph.readers.formats import read_table
 from engine.graph.readers.table import Problem

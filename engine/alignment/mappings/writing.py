@@ -13,9 +13,9 @@ from engine.alignment.alignment import Alignment
 from engine.alignment.decisions import ALONE, AUDIT, BULK, DIFFERENT, REVIEW, SAME, Decision, Standing
 from engine.alignment.known import Known
 from engine.alignment.mappings.claims import NO_TERM
-from engine.alignment.mappings.iris import iri_of, namespace_of, uri_of
 from engine.alignment.review import open_proposals
 from engine.alignment.tables import pair_table, with_names
+from engine.graph.iris import iri_of, namespace_of, uri_of
 from engine.graph.readers.rdf import OWL, RDF, SKOS
 from engine.graph.writers import as_tsv
 

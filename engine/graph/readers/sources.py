@@ -85,10 +85,20 @@ def guess_sources(files: Sequence[File], entities: Path | None = None, relations
     files = [file for file in files if not any(file.is_same(other) for other in told.values())]
     wanted = _wanted(files)
     sources = [Source(role, table) for role, file in told.items() for table in tables_in(file).values()]
-    stems, rdf, titled = {file.plain.stem: file for file in wanted}, [], []
+    tables, rdf = _read(wanted)
+    sources += tables
+    if len(sources) == len(files) == 1 and not rdf and not told:
+        sources = [_as_only_table(sources[0])]
+    sources = _without_strays(sources, {file.name for file in wanted if file.is_given}, bool(rdf))
+    return Sources(_with_relations_last(sources), rdf, [file.name for file in files if file not in wanted])
+
+
+def _read(files: Sequence[File]) -> tuple[list[Source], list[File]]:
+    """Their tables, each with the role that it seems to have, and the files that are RDF."""
+    stems, rdf, titled = {file.plain.stem: file for file in files}, [], []
     taken = {*OPENKE_NEEDS, *OPENKE_SPLITS} if stems.keys() >= OPENKE_NEEDS else set()
-    sources += [Source(*pair) for pair in (openke_tables(stems) if taken else ())]
-    for file in (file for file in wanted if file.plain.stem not in taken):
+    sources = [Source(*pair) for pair in (openke_tables(stems) if taken else ())]
+    for file in (file for file in files if file.plain.stem not in taken):
         if file.plain.suffix == ".json" and (lists := _json_tables(file)):
             titled += lists
         elif is_rdf(file):
@@ -98,15 +108,17 @@ def guess_sources(files: Sequence[File], entities: Path | None = None, relations
     for title, table in neo4j.with_headers(titled):
         by_role = neo4j.plain_tables(table) if neo4j.is_neo4j(table) else {_role(title, table): table}
         sources += [Source(*pair) for pair in by_role.items()]
-    if len(sources) == len(files) == 1 and not rdf and not told:
-        sources = [_as_only_table(sources[0])]
-    asked = {file.name for file in wanted if file.is_given}  # a sheet is not asked for by name
+    return sources, rdf
+
+
+def _without_strays(sources: list[Source], given: set[str], has_rdf: bool) -> list[Source]:
+    """A sheet, or a folder's file, that is too narrow for facts is left out if there are facts elsewhere."""
     strays = [
-        s.table.source for s in sources if s.role == "facts" and s.table.source not in asked and s.table.width < 3
+        s.table.source for s in sources if s.role == "facts" and s.table.source not in given and s.table.width < 3
     ]
-    if rdf or any(source.table.source not in strays and source.role in OF_FACTS for source in sources):
-        sources = [replace(source, role=UNUSED) if source.table.source in strays else source for source in sources]
-    return Sources(_with_relations_last(sources), rdf, [file.name for file in files if file not in wanted])
+    if has_rdf or any(source.table.source not in strays and source.role in OF_FACTS for source in sources):
+        return [replace(source, role=UNUSED) if source.table.source in strays else source for source in sources]
+    return sources
 
 
 def _wanted(files: Sequence[File]) -> list[File]:

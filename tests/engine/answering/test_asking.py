@@ -15,7 +15,7 @@ from engine.graph.readers.table import parse_table
 from engine.workspace.lessons import add_lessons, lessons_file, stored_lessons
 from tests import planted
 from train.run import train
-from train.scripts import preset_of
+from train.shared.scripts import preset_of
 
 UNTAUGHT = pl.DataFrame(schema=SCHEMA)
 SPOUSES_COUNTRY = "Under which flag does the spouse of {} sleep?"

@@ -19,7 +19,7 @@ from engine.text.pruning import prune
 from engine.text.tokens import PADDING, plain_tokenizer
 from engine.text.verbalising import END, SEPARATOR, learn_vocabulary, mention_tokens, mentions
 from train import dkrl
-from train.fine_tuning import logistic_loss
+from train.shared.fine_tuning import logistic_loss
 
 SPECIAL = {"begin": 1, "separator": 2, "padding": 0}
 

@@ -8,8 +8,8 @@ from torch.nn.functional import normalize
 
 from engine.arrays import Bools, Floats, Ints
 from engine.completion.scorer import Weights
-from train.loop import Learner, Schedule, descend, memory_of, train_with_early_stopping
-from train.task import Task
+from train.shared.loop import Learner, Schedule, descend, memory_of, train_with_early_stopping
+from train.shared.task import Task
 
 DIMENSIONS, MARGIN, LEARNING_RATE = 50, 2.0, 0.02
 SCHEDULE = Schedule(epochs=20, fewest_steps=200, most_steps=1000, batch_size=8192)

@@ -7,7 +7,7 @@ from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 from engine.alignment.known import Known, no_pairs, pair_keys
 from engine.arrays import Floats, Ints
 from engine.vectors import nearest
-from train.joint import Vectors
+from train.shared.joint import Vectors
 
 
 def similar_pairs(vectors: Vectors, known: Known, threshold: float, each: int = 1) -> tuple[Ints, Floats]:

@@ -8,7 +8,7 @@ import streamlit as st
 from app import url
 from app.pair_bench import PairBench
 from app.resources import workspace
-from app.views.aligning.pairs import meaning, pair_row
+from app.views.align.pairs import meaning, pair_row
 from app.widgets.downloads import download_menu
 from app.widgets.rows import Row, row_list
 from app.widgets.text import escape, plain

@@ -20,9 +20,9 @@ from engine.graph.graph import Graph
 from engine.text.encoder import chosen_encoder, load_encoder, placed
 from engine.text.tokens import plain_tokenizer, token_rows
 from engine.text.words import full_texts, readable_names
-from train.loop import FactSchedule, Learner, Schedule, advance, memory_of, train_with_early_stopping
-from train.samplers import Sampler
-from train.task import Cost, Task, has_same_encoder, setting
+from train.shared.loop import FactSchedule, Learner, Schedule, advance, memory_of, train_with_early_stopping
+from train.shared.samplers import Sampler
+from train.shared.task import Cost, Task, has_same_encoder, setting
 
 DENSE = 15  # facts per entity, from which they say more than a description would
 RELATION_TOKENS = 64

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from app.pair_bench import PairBench
-from app.views.aligning import records, reviewing
+from app.views.curate import records, reviewing
 from app.widgets.views import choose_view
 from engine.alignment.following import Snapshot
 

@@ -11,9 +11,9 @@ from engine.device import Device
 from engine.errors import LacunaError
 from engine.graph.graph import Graph
 from engine.text.encoder import chosen_encoder
-from train.bookmarks import Bookmarks
-from train.team import Team
-from train.warmth import WarmStart
+from train.shared.bookmarks import Bookmarks
+from train.shared.team import Team
+from train.shared.warmth import WarmStart
 
 
 def setting(default: Any, least: float = 0, most: float = math.inf) -> Any:

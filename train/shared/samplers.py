@@ -5,8 +5,8 @@ import numpy as np
 from engine.arrays import Bools, Floats, Ints
 from engine.graph.facts import Facts
 from engine.vectors import kmeans
-from train.task import Task, one_of
-from train.transe import transe_vectors
+from train.shared.task import Task, one_of
+from train.shared.transe import transe_vectors
 
 HEAD, RELATION, TAIL = range(3)
 SAMPLERS = ("unif", "bern", "kmeans")

@@ -9,7 +9,7 @@ from app import resources, url
 from app.bench import Bench
 from app.resources import workspace
 from app.searches import Searching, searching
-from app.views.discovering import history, judging
+from app.views.discover import history, judging
 from app.widgets.pickers import relation_picker
 from app.widgets.sidebar import reviewer_box
 from app.widgets.text import escape

@@ -11,7 +11,8 @@ from app.pair_bench import PairBench
 from app.resources import workspace
 from app.widgets import charts
 from app.widgets.downloads import download_menu
-from app.widgets.text import errors_shown, escape, problem_list
+from app.widgets.problems import problem_list
+from app.widgets.text import errors_shown, escape
 from app.widgets.views import search_box
 from engine.alignment.curation import add_mappings
 from engine.alignment.following import Snapshot

@@ -6,7 +6,7 @@ import streamlit as st
 from app import url
 from app.bench import Bench
 from app.resources import workspace
-from app.views.discovering.judging import key_of
+from app.views.discover.judging import key_of
 from app.widgets.downloads import download_menu
 from app.widgets.rows import Row, row_list
 from app.widgets.sidebar import reviewer

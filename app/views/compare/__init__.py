@@ -4,7 +4,7 @@ import streamlit as st
 
 from app import resources, url
 from app.bench import Bench
-from app.views.comparing import held_out, question
+from app.views.compare import held_out, question
 from app.widgets import charts
 from app.widgets.colours import coloured_types
 from app.widgets.downloads import download_menu

@@ -16,10 +16,10 @@ from engine.device import Device
 from engine.graph.facts import both_ways
 from engine.graph.graph import Graph
 from engine.vectors import nearest
-from train.bookmarks import Bookmarks
-from train.loop import Learner, Schedule, descend, memory_of, train_with_early_stopping
-from train.products import products
-from train.task import Cost
+from train.shared.bookmarks import Bookmarks
+from train.shared.loop import Learner, Schedule, descend, memory_of, train_with_early_stopping
+from train.shared.products import products
+from train.shared.task import Cost
 
 POOL = 1000  # entities among which the nearest are sought, for truncated negatives
 

@@ -16,9 +16,9 @@ from engine.device import Device
 from engine.errors import LacunaError
 from engine.progress import Measure, record, track
 from engine.terminal import uninterrupted
-from train.bookmarks import Bookmarks
-from train.task import Task, setting
-from train.team import Team
+from train.shared.bookmarks import Bookmarks
+from train.shared.task import Task, setting
+from train.shared.team import Team
 
 VALIDATION_FACTS = 1000
 LOSSES_RECORDED = 100

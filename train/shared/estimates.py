@@ -9,8 +9,8 @@ from engine.graph.graph import Graph
 from engine.kernels import CORES
 from engine.memory import SETTING, free_memory
 from engine.text.words import has_text
-from train.scripts import preset_of, script_of
-from train.task import Cost
+from train.shared.scripts import preset_of, script_of
+from train.shared.task import Cost
 
 STARTING_SECONDS, BASE_GIGABYTES = 6, 0.7
 GIGABYTES_A_FACT = 2e-7  # for the graph and its indexes

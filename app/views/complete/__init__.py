@@ -10,9 +10,9 @@ import streamlit as st
 from app import url
 from app.bench import Bench
 from app.reports.answer import export_answer
+from app.views.complete.newcomer import complete_newcomer
 from app.widgets.downloads import download_menu
 from app.widgets.evidence import Evidence, explore_links
-from app.widgets.newcomer import complete_newcomer
 from app.widgets.question import asked_part, example_questions, question_form
 from app.widgets.rows import Row, entity_row, row_list
 from app.widgets.text import HOW_SURE, headed, percent, sentence

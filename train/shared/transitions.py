@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from train.joint import Joint, Space
+from train.shared.joint import Joint, Space
 
 
 class Bridged(Space):

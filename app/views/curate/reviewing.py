@@ -9,7 +9,7 @@ import streamlit as st
 from app import url
 from app.pair_bench import PairBench
 from app.resources import workspace
-from app.views.aligning.records import described, phrased
+from app.views.curate.records import described, phrased
 from app.widgets.pair_evidence import show_entities, show_reasons
 from app.widgets.pickers import entity_picker
 from app.widgets.text import escape, percent, plain

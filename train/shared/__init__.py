@@ -1,0 +1,1 @@
+"""What the training scripts share: their task, the loop, samplers, calibration, bookmarks and estimates."""
