@@ -20,14 +20,19 @@ class Stop(NamedTuple):
     title: str
     hint: str
     takes_question: bool = True
+    view: str = ""
 
 
 STOPS = {
     "complete": Stop("Complete a fact", "The likeliest answers come first. Click one to see why it is believed."),
-    "classify": Stop("Weigh the evidence", "Here is the verdict on the best answer. Try a wrong tail instead."),
+    "classify": Stop(
+        "Weigh the evidence", "Here is the verdict on the best answer, with the rules and the cases behind it."
+    ),
     "compare": Stop("Compare the models", "They are ranked on facts that none has seen. Try One question, too."),
     "discover": Stop("Curate the facts", "Y accepts a fact, N rejects it, and U takes that back.", False),
-    "curate": Stop("Curate the pairs", "Say whether the two are the same, and the other pairs follow.", False),
+    "curate": Stop(
+        "Curate the pairs", "Are the two the same? Green lines join the neighbours that they share.", False, "audit"
+    ),
 }
 
 
@@ -40,7 +45,7 @@ def stops_for(name: str) -> list[str]:
 def link(page: str, label: str, question: Callable[[str], str] = url.get) -> None:
     """To a stop. `question` gives the ids of the head and the relation."""
     values = {part: question(part) for part in QUESTION if STOPS[page].takes_question}
-    url.link(page, label, tour="arriving" if page == "classify" else "on", **values)
+    url.link(page, label, tour="arriving" if page == "classify" else "on", view=STOPS[page].view, **values)
 
 
 def guide(page: str, name: str, bench: Bench | None) -> None:
@@ -52,7 +57,7 @@ def guide(page: str, name: str, bench: Bench | None) -> None:
         if following := stops[place + 1 :]:
             link(following[0], f"Next: {STOPS[following[0]].title.lower()}")
         else:
-            url.link("data", "Now bring your own graph")
+            url.link("data", "Import a graph")
         url.link(HOME, "End")
     if url.get("tour") == "arriving" and bench:
         url.put(tail=_best_answer(bench), tour="on")

@@ -1,5 +1,7 @@
 """The one kind of error that is shown to people."""
 
+from collections.abc import Collection
+
 
 class LacunaError(Exception):
     """Something that the user can put right. The message names the cause and the remedy."""
@@ -13,3 +15,9 @@ def explained(error: LacunaError | OSError | MemoryError) -> str:
         place, cause = error.filename or "the disk", error.strerror or error
         return f"Cannot use {place}: {cause}. Check its rights and the free space."
     return str(error)
+
+
+def one_of(choices: Collection[str], chosen: str, noun: str) -> str:
+    if chosen not in choices:
+        raise LacunaError(f"There is no {noun} “{chosen}”. Choose from {', '.join(choices)}.")
+    return chosen

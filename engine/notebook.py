@@ -19,15 +19,15 @@ from engine.answering import answers
 from engine.answering.interpreter import Interpreter
 from engine.completion import comparison, questions
 from engine.completion.predictor import Predictor
-from engine.completion.registry import DEFAULT_KIND, kind_called
-from engine.errors import LacunaError
+from engine.completion.registry import DEFAULT_KIND, PRESETS, kind_called
+from engine.errors import LacunaError, one_of
 from engine.graph.readers.files import File, files_at
 from engine.graph.readers.formats import read_table
 from engine.graph.readers.importing import graph_from
 from engine.graph.readers.questions import QuestionRows
 from engine.graph.readers.sources import guess_sources
 from engine.graph.readers.table import Problem
-from engine.graph.readers.triples import TripleRows, triple_rows
+from engine.graph.readers.triples import PARTS, TripleRows, triple_header, triple_rows
 from engine.progress import tell
 from engine.terminal import progress_shown
 from engine.workspace import jobs
@@ -55,7 +55,7 @@ def import_graph(name: str, facts: Data, entities: Data = None, home: Path | str
     sources = guess_sources(files, Path(entities) if isinstance(entities, str | PathLike) else None)
     prepared = Import.of_one(workspace := Workspace(home), name, *graph_from(sources))
     prepared.store(workspace)
-    _warn([*prepared.report.remarks, *prepared.report.problems])
+    _warn([*filter(None, [prepared.note]), *prepared.report.remarks, *prepared.report.problems])
     return OpenGraph(workspace, name)
 
 
@@ -79,13 +79,16 @@ class OpenGraph:
 
     def model(self, kind: str | None = None) -> "Model":
         """The best trained model, or the newest of one kind."""
-        checkpoint = self.workspace.checkpoint(self.name, kind)
+        trained = self.workspace.newest_checkpoints(self.name)
+        if (checkpoint := trained.get(kind_called(kind).name) if kind else next(iter(trained.values()), None)) is None:
+            raise LacunaError(f"“{self.name}” has no trained {kind or 'model'} yet. Call its `train` first.")
         if checkpoint.is_stale(self.graph):
             _warn([f"The model is stale: “{self.name}” has changed since it was trained."])
         return Model(load_predictor(checkpoint, self.graph), checkpoint.name)
 
     def train(self, kind: str = DEFAULT_KIND, preset: str = "standard") -> "Model":
         """It runs as a job, which the Models page shows too. An interrupt cancels it."""
+        one_of(PRESETS, preset, "preset")
         job = jobs.start_job(self.workspace, [self.name], kind_called(kind).name, preset)
         try:
             with progress_shown():
@@ -111,7 +114,7 @@ class OpenGraph:
 
     def discover(self, relation: str | None = None, suspects: bool = False) -> pl.DataFrame:
         """The facts that the graph most likely lacks, or the stored ones that look wrong."""
-        return undecided_findings(self.workspace, self.name, suspects, relation)
+        return _names_first(undecided_findings(self.workspace, self.name, suspects, relation))
 
     def leaderboard(self) -> pl.DataFrame:
         """The current models on the same test facts."""
@@ -121,8 +124,9 @@ class OpenGraph:
         ranks = {kind: model.test_ranks() for kind, model in models.items() if not model.is_stale(self.graph)}
         return comparison.leaderboard(comparison.shared_cases(self.graph, ranks))
 
-    def align(self, other: str, top: int = 1) -> pl.DataFrame:
+    def align(self, other: "str | OpenGraph", top: int = 1) -> pl.DataFrame:
         """Each entity's best candidates in another graph, from the decisions that stand."""
+        other = other.name if isinstance(other, OpenGraph) else other
         log, pairing = DecisionLog(self.workspace, self.name, other), open_pairing(self.workspace, self.name, other)
         alignment = untrained(DEFAULT_ALIGNER, pairing).align(known_from(log.standing(), *pairing.graphs))
         _warn([pairing.waiting] * bool(pairing.waiting))
@@ -150,12 +154,13 @@ class Model:
         if len(problems) == rows.rows.height:
             raise LacunaError(problems[0].reason)
         _warn(problems)
-        return table
+        return _names_first(table)
 
     def classify(self, *triple: Data, evidence: bool = False) -> pl.DataFrame:
         """Whether each is true. Where there is no verdict, the note says why."""
         verdicts = questions.classify(self.predictor, _rows(triple))
-        return questions.with_evidence(self.predictor, verdicts) if evidence else verdicts
+        verdicts = questions.with_evidence(self.predictor, verdicts) if evidence else verdicts
+        return _names_first(verdicts.drop("line"))
 
 
 def _rows(given: Sequence[Data]) -> TripleRows:
@@ -172,8 +177,20 @@ def _files(data: Data, title: str) -> list[File]:
         return files_at([Path(data).expanduser()])
     is_rows = isinstance(data, Sequence) and not any(isinstance(row, Mapping) for row in data)
     table = pl.DataFrame(data, orient="row" if is_rows else None, strict=False, infer_schema_length=None)
+    if title != "entities" and triple_header(read_table(_as_file(table.head(), title))) is None:
+        table = table.rename(dict(zip(table.columns, map(str, range(table.width)), strict=True)))  # titles are no fact
+    return [_as_file(table, title)]
+
+
+def _as_file(table: pl.DataFrame, title: str) -> File:
     table.write_parquet(content := io.BytesIO())
-    return [File.holding(content.getvalue(), f"{title}.parquet")]
+    return File.holding(content.getvalue(), f"{title}.parquet")
+
+
+def _names_first(table: pl.DataFrame) -> pl.DataFrame:
+    """polars shows only the first and the last four columns, so the ids go between."""
+    leading = [*(f"{part}_name" for part in PARTS), "probability"]
+    return table.select(*leading, pl.exclude(leading))
 
 
 def _warn(notes: Sequence[Problem | str]) -> None:

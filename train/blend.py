@@ -19,12 +19,13 @@ from engine.completion.scorer import Scorer, Weights
 from engine.completion.shortlist import Shortlister
 from engine.completion.signals.mentions import mention_tensors
 from engine.completion.signals.traits import holders, trait_keys
+from engine.errors import one_of
 from engine.graph.facts import Facts, both_ways
 from engine.graph.graph import Graph
 from engine.progress import track
 from engine.text.words import has_text
 from train.shared.reranker import Boosting, Examples, binned, fit_reranker
-from train.shared.task import Cost, Task, Trained, one_of, setting
+from train.shared.task import Cost, Task, Trained, setting
 
 FEWEST_HOLDERS, FEWEST_QUERIES_FOR_TREES = 5, 60
 ADVISED_QUERIES = 1000

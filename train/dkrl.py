@@ -11,13 +11,14 @@ from torch.nn.functional import normalize
 from engine.completion.models.dkrl import ENCODERS, Dkrl, describe, keywords
 from engine.completion.networks import tensors_of
 from engine.completion.scorer import Weights
+from engine.errors import one_of
 from engine.graph.graph import Graph
 from engine.text.encoder import chosen_encoder, load_encoder
 from engine.text.tokens import PADDING, plain_tokenizer, token_rows
 from engine.text.words import full_texts
 from train.shared.loop import FactSchedule, Learner, descend, memory_of, train_with_early_stopping, validation_mrr
 from train.shared.samplers import RELATION, sampler_called
-from train.shared.task import Cost, Task, Trained, one_of
+from train.shared.task import Cost, Task, Trained
 from train.shared.transe import energy, margin_loss
 
 STRUCTURE_SHARES = (1.0, 0.8, 0.6, 0.4, 0.2)

@@ -10,10 +10,11 @@ from torch.nn.functional import normalize, relu
 
 from engine.alignment.known import pair_keys
 from engine.arrays import Floats, Ints
+from engine.errors import one_of
 from engine.graph.graph import Graph
 from train.shared.bootstrapping import edited, similar_pairs
 from train.shared.joint import Aligning, AlignTask, Joint, Vectors, aligning_cost, energies
-from train.shared.task import Cost, one_of, setting
+from train.shared.task import Cost, setting
 from train.shared.transitions import Bridged
 
 VARIANTS, BOOTSTRAPPING = ("shared", "translation", "linear"), ("soft", "hard", "none")

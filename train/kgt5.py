@@ -12,11 +12,12 @@ from engine.arrays import Ints, sample
 from engine.completion.models.kgt5 import Kgt5, Verbaliser, Writer
 from engine.completion.networks import load_tensors, tensors_of
 from engine.completion.scorer import Weights
+from engine.errors import one_of
 from engine.graph.graph import Graph
 from engine.text.tokens import joined, plain_tokenizer
 from engine.text.verbalising import learn_vocabulary, mention_tokens, mentions, question_tokens, without_brackets
 from train.shared.loop import FactSchedule, Learner, descend, memory_of, train_with_early_stopping, validation_mrr
-from train.shared.task import Cost, Task, Trained, one_of, setting
+from train.shared.task import Cost, Task, Trained, setting
 
 SHARES_WORK = True
 DECODINGS = ("beam", "sampling")

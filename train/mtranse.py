@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 from torch import Tensor
 
+from engine.errors import one_of
 from engine.graph.graph import Graph
 from train.shared.joint import Aligning, AlignTask, Joint, Vectors, aligning_cost, energies
-from train.shared.task import Cost, one_of
+from train.shared.task import Cost
 from train.shared.transitions import Bridged
 
 VARIANTS = ("linear", "axis", "translation")

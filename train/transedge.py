@@ -9,12 +9,13 @@ from torch.nn.functional import embedding
 
 from engine.alignment.known import Known
 from engine.arrays import Floats
+from engine.errors import one_of
 from engine.graph.graph import Graph
 from engine.vectors import nearest
 from train.bootea import Bootstrapped
 from train.shared.bootstrapping import edited, similar_pairs
 from train.shared.joint import AlignTask, Joint, NearMisses, Space, Vectors, aligning_cost, limit_loss, unit
-from train.shared.task import Cost, one_of
+from train.shared.task import Cost
 
 CONTEXTS = ("projection", "compression")
 HUB_NEIGHBOURS = 5

@@ -13,13 +13,14 @@ from app.widgets.evidence import Evidence, explore_links
 from app.widgets.pickers import entity_picker, relation_picker
 from app.widgets.progress import progress_bar
 from app.widgets.rows import Row, row_list
-from app.widgets.text import escape, headed, percent, plain, title_of
+from app.widgets.text import escape, headed, percent, plain, sentence, title_of
 from app.widgets.views import Pager, choose_view
 from engine.arrays import sample
 from engine.completion.predictor import Predictor
 from engine.completion.questions import classify, triple_of, with_evidence
+from engine.completion.suggestions import likelier_rival
 from engine.errors import LacunaError
-from engine.graph.graph import Graph
+from engine.graph.graph import Graph, Triple
 from engine.graph.readers.files import File
 from engine.graph.readers.formats import UPLOAD_ENDINGS, read_table
 from engine.graph.readers.table import Table, parse_table
@@ -158,16 +159,26 @@ def _verdict(bench: Bench, predictor: Predictor, verdict: dict[str, Any]) -> Non
     badge, basis = word.title(), KNOWN[word]
     if not verdict["known"]:
         badge = f"Probably {word}"
-        basis = f"Not in the graph. The chance that it is true: {percent(verdict['probability'])}"
+        basis = f"Not in the graph. Judged by itself, it is {percent(verdict['probability'])} likely."
     st.markdown(f":{'green' if word == 'true' else 'red'}-badge[{badge}] {escape(basis)}")
     triple, is_fact = triple_of(bench.graph, verdict), verdict["known"] and word == "true"
+    if rival := "" if verdict["known"] else _rival(predictor, triple):
+        plain(rival, "lacuna-warning")
     evidence = Evidence.of(predictor.scorer, triple, predictor.explain_from_both_ends(triple), is_fact)
     with beside_title:
-        export_answer(bench, bench.kind, title, f"{badge}. {basis}", evidence, _meaning(predictor))
+        export_answer(bench, bench.kind, title, f"{badge}. {basis} {rival}", evidence, _meaning(predictor))
     evidence.show()
     with st.container(horizontal=True):
         explore_links(bench.graph, triple.head, triple.tail)
         url.link("complete", "Other answers", head=verdict["head"], relation=verdict["relation"])
+
+
+def _rival(predictor: Predictor, triple: Triple) -> str:
+    if (found := likelier_rival(predictor, triple)) is None:
+        return ""
+    rival, probability = found
+    fact = sentence(predictor.graph, rival)
+    return f"But one answer is usual here, and another is likelier: {fact} ({percent(probability)})."
 
 
 def _meaning(predictor: Predictor) -> str:

@@ -95,7 +95,7 @@ def _draw_types(graph: Graph, outline: Outline) -> None:
     numbers = {name: number for number, (name, _) in enumerate(outline.types)}
     for name, (x, y) in wheel([link[::2] for link in outline.links]).items():
         within = between.pop(frozenset([name]), [])
-        lines = [*wrapped(name).splitlines(), *[f"↻ {_listed(within)}"] * bool(within)]
+        lines = wrapped(name).splitlines() + ([f"↻ {_listed(within)}"] if within else [])
         above = {"vadjust": -42 - 17 * len(lines)} if y < 0 else {}  # away from the lines
         network.add_node(
             numbers[name], label="\n".join(lines), title="\n".join([name, *map(" → ".join, within)]),

@@ -24,6 +24,18 @@ function options(root, data) {
   };
 }
 
+// vis-network's own fit leaves out the labels. They are measured when they are drawn, so it draws first.
+function fit(network) {
+  network.fit({ maxZoomLevel: 1.1 });
+  network.redraw();
+  const boxes = network.body.nodeIndices.map((node) => network.getBoundingBox(node));
+  const span = (from, to) => [Math.min(...boxes.map((box) => box[from])), Math.max(...boxes.map((box) => box[to]))];
+  const [[left, right], [top, bottom]] = [span("left", "right"), span("top", "bottom")];
+  const { clientWidth, clientHeight } = network.body.container;
+  const scale = Math.min((clientWidth - 16) / (right - left), (clientHeight - 16) / (bottom - top), 1.1);
+  if (scale > 0) network.moveTo({ position: { x: (left + right) / 2, y: (top + bottom) / 2 }, scale });
+}
+
 export default function draw({ parentElement, data, setTriggerValue }) {
   const root = rootOf(parentElement, "lacuna-canvas");
   root.style.height = `${data.height}px`;
@@ -39,13 +51,13 @@ export default function draw({ parentElement, data, setTriggerValue }) {
       // vis-network misplaces the label of an edge that is exactly level.
       const offLevel = (node) => ({ ...node, y: node.y + node.x / 100 });
       network.setData({ nodes: data.nodes.map(offLevel).map(withTooltip), edges: data.edges.map(withTooltip) });
-      network.fit({ maxZoomLevel: 1.1 });
+      fit(network);
     }
     network.selectNodes(data.selected === null ? [] : [data.selected], false);
     network.off("click");
     network.on("click", ({ nodes }) => data.zoom && nodes.length && setTriggerValue("clicked", { node: nodes[0] }));
     network.off("resize");
-    network.on("resize", () => network.fit({ maxZoomLevel: 1.1 }));
+    network.on("resize", () => fit(network));
   });
   return () => {
     root.network?.destroy();

@@ -12,7 +12,7 @@ from app.widgets.colours import ACCENT, NEUTRAL, OF_SIDES, model_colour
 from app.widgets.rows import Row
 from engine.progress import Measure
 
-MOST_LABELS, MOST_GROUPS = 30, 15
+MOST_LABELS, MOST_GROUPS = 12, 15
 
 
 def literal(text: str, most: int = 40) -> str:
@@ -51,13 +51,13 @@ def rank_flow(lists: Mapping[str, Sequence[Row]]) -> go.Figure:
 
 
 def group_grid(table: pl.DataFrame, models: pl.Series) -> go.Figure:
-    """Groups by models, the darker the better."""
+    """Groups by models, the more colour the better."""
     grid = table.pivot("model", index=["group", "queries"], values="mrr").head(MOST_GROUPS)
     figure = go.Figure(
         go.Heatmap(
             z=grid.select(models.to_list()).rows(), x=models.to_list(), zmin=0, zmax=1, xgap=2, ygap=2, showscale=False,
-            colorscale=["#f4f8f8", "#2cc0ae"], texttemplate="%{z:.2f}", hoverinfo="skip",
-            textfont={"size": 15, "color": "#10201e"},
+            colorscale=["rgba(20,165,148,0.04)", "rgba(20,165,148,0.8)"], texttemplate="%{z:.2f}",
+            textfont_size=15, hoverinfo="skip",
         )
     )  # fmt: skip
     ticks = [f"{literal(group)} ({queries:,})" for group, queries in grid["group", "queries"].rows()]

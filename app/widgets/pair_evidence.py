@@ -67,19 +67,19 @@ def _draw(pairing: Pairing, pair: tuple[int, int], why: Explanation) -> None:
         sign, style = 2 * side - 1, {"shape": "box"}
         centre = _label(graph, entity)
         network.add_node(
-            f"{side}", **centre, **style, color=SIDE_COLOURS[side], x=440 * sign, y=ROW_GAP * (rows - 1) / 2
+            f"{side}", **centre, **style, color=SIDE_COLOURS[side], x=370 * sign, y=ROW_GAP * (rows - 1) / 2
         )
         for row, link in enumerate(links):
             colour = f"{GOOD}44" if row < len(shared) else f"{NEUTRAL}33"
             node = f"{side} {row}"
             network.add_node(
-                node, **_label(graph, link.neighbour), **style, color=colour, x=115 * sign, y=ROW_GAP * row
+                node, **_label(graph, link.neighbour), **style, color=colour, x=100 * sign, y=ROW_GAP * row
             )
             _add_link(network, graph, f"{side}", node, link)
     for row, (link, _) in enumerate(shared):
         line = {"color": GOOD, "width": 3, "dashes": not link.has_partner, **STOPS_AT_BOXES}
         network.add_edge(f"0 {row}", f"1 {row}", title="The same" if link.has_partner else "Perhaps the same", **line)
-    show_canvas(canvas_data(network, "Both neighbourhoods", height=50 + 36 * rows))
+    show_canvas(canvas_data(network, "Both neighbourhoods", height=30 + 42 * rows))
 
 
 def _label(graph: Graph, entity: int) -> dict[str, str]:

@@ -86,8 +86,6 @@ def detail(graph: Graph, entity: int) -> str:
         for relation, target in zip(*(part[:2] for part in graph.facts.edges_of(entity)), strict=True)
     ]
     return " · ".join(
-        f"{relation_name(relation)} {name(tail)}"
-        if head == entity
-        else f"{name(head)} {relation_name(relation)} {name(tail)}"
-        for head, relation, tail in facts
+        f"{relation_name(fact.relation)} → {name(fact.tail)}" if fact.head == entity else sentence(graph, fact)
+        for fact in facts
     )

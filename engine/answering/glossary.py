@@ -52,7 +52,9 @@ class Glossary:
             reached = follow(self._graph.facts, entity, (first,))[-1].entities
             onward = self._graph.profile.fit_of_all(reached[0]) if len(reached) else np.zeros(len(fits))
             for second in (r for r in named if onward[r] >= LEAST_FIT):
-                if places := self._own_places(wording, first, second):
+                if (places := self._own_places(wording, first, second)) and not self._names_the_type(
+                    wording, places[1], first, second
+                ):
                     is_in_order = abs(places[0] - wording.index(MASK)) <= abs(places[1] - wording.index(MASK))
                     suits = firsts[first] * (0.85 + 0.05 * is_in_order + 0.05 * onward[second])
                     paths[first, second] = self.coverage(wording, (first, second)) * suits
@@ -78,6 +80,8 @@ class Glossary:
         words, kind = self._names[relation], self._types[relation]
         if words[:1] == ["has"] and words[1:]:
             return f"What is the {' '.join(words[1:])} of {name}?"
+        if words == kind:
+            return f"What is the {' '.join(words)} of {name}?"
         verb = words[: -len(kind)] if kind and words[-len(kind) :] == kind else words
         return " ".join([name, *verb, "which" if kind else "what", *kind]) + "?"
 
@@ -130,6 +134,12 @@ class Glossary:
                 return None
             places.append(int(np.argmax(gains)))
         return places[0], places[1]
+
+    def _names_the_type(self, wording: Words, place: int, first: int, second: int) -> bool:
+        """Whether the second step rests on part of its name, which is also the type of the first step's answers."""
+        return stem(wording[place]) in content(self._types[first]) and not content(self._names[second]) <= content(
+            wording
+        )
 
     @cached_property
     def _vectors(self) -> Floats | None:

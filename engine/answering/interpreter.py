@@ -63,6 +63,7 @@ class Interpreter:
         if not best:
             raise self._not_understood(question, mentions)
         self._check_conditions(best[0])
+        self._check_single_entity(best)
         distinct: dict[tuple[int, Steps], Reading] = {}
         for reading in best:
             if reading.score >= 0.6 * best[0].score:
@@ -109,9 +110,20 @@ class Interpreter:
                 is_left_over = not words.isdisjoint(best.unused or self._glossary.unused(best.wording, best.path))
                 is_unknown = is_left_over and (is_cut or own_name.islower())
                 if is_left_over and best.unused and not is_cut and self.graph.entity_finder.matches(name):
-                    raise LacunaError(f"Ask takes one entity at a time. Leave out “{name}” or “{own_name}”.")
+                    raise _two_entities(name, own_name)
             if is_unknown:
                 raise self._linker.unknown(name)
+
+    def _check_single_entity(self, readings: list[Reading]) -> None:
+        """Names in lower case do not stand out, but then two readings are as good, and each ignores the other's."""
+        best, name = readings[0], self.graph.entities.name
+
+        def ignores(reading: Reading, other: Reading) -> bool:
+            return bool(reading.unused) and set(words_of(pl.Series([name(other.entity)]))[0]) <= set(reading.unused)
+
+        for other in readings[1:]:
+            if other.score >= 0.9 * best.score and ignores(best, other) and ignores(other, best):
+                raise _two_entities(name(other.entity), name(best.entity))
 
     def _check_conditions(self, reading: Reading) -> None:
         """An answer that ignored "not" or "largest" would look right and be wrong."""
@@ -131,6 +143,12 @@ class Interpreter:
         own = dict.fromkeys(f"“{relations.name(r % len(relations))}”" for r in self.graph.facts.edges_of(entity)[0])
         advice = f"Ask about {', '.join(list(own)[:6])}, or teach it this question." if own else "It has no facts."
         return LacunaError(f"No relation of “{self.graph.entities.name(entity)}” fits the question. {advice}")
+
+
+def _two_entities(one: str, other: str) -> LacunaError:
+    return LacunaError(
+        f"Ask takes one entity at a time. Leave out “{one}” or “{other}”, or check a fact with Classify."
+    )
 
 
 def _trust(mention: Mention) -> float:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -34,14 +35,16 @@ class Resolved:
 
 def resolve(graph: Graph, rows: TripleRows, questions: bool) -> Resolved:
     """Ids and unambiguous names to numbers. A row that fails gets a note, and the rest go on."""
-    entities, relations = _Names(graph.entity_finder, questions), _Names(graph.relation_finder, questions)
+    entities, relations = _EntityNames(graph, questions), _Names(graph.relation_finder, questions)
     triples, notes = [], []
     for head, relation, tail, problem in rows.rows.select(*PARTS, "problem").iter_rows():
         if problem:
             triples.append([0, 0, 0])
             notes.append(f"The row has {problem}.")
             continue
-        found = entities[head], relations[relation], entities[tail]
+        along, remark = relations[relation]
+        places = (None, None) if remark or along == ASKED else (along, along + len(graph.relations))
+        found = entities.at(head, places[0]), (along, remark), entities.at(tail, places[1])
         triples.append(numbers := [number for number, _ in found])
         notes.append(" ".join(remark for _, remark in found if remark))
         if questions and numbers.count(ASKED) != 1:
@@ -63,6 +66,25 @@ class _Names(dict[str, tuple[int, str]]):
             self[text] = 0, str(error)
             self._failures += 1
         return self[text]
+
+
+class _EntityNames(_Names):
+    def __init__(self, graph: Graph, questions: bool) -> None:
+        super().__init__(graph.entity_finder, questions)
+        self._graph, self._namesakes, self._types_at = graph, cache(graph.entity_finder.matches), cache(self._seen_at)
+
+    def at(self, text: str, place: int | None) -> tuple[int, str]:
+        """Among namesakes, one is meant if the others are of types that never stand in this place of the relation."""
+        if self[text][1] and place is not None and len(namesakes := self._namesakes(text)) > 1:
+            types = self._graph.entities.table["types"][namesakes].to_list()
+            fitting = [n for n, own in zip(namesakes, types, strict=True) if not own or self._types_at(place) & {*own}]
+            if len(fitting) == 1:
+                return fitting[0], ""
+        return self[text]
+
+    def _seen_at(self, place: int) -> set[str]:
+        users = self._graph.profile.askers[[place]].indices
+        return set(self._graph.entities.table["types"][users].explode().unique())
 
 
 def predict(

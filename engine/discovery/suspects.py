@@ -55,7 +55,8 @@ def suspect_facts(graph: Graph, rules: Weights) -> pl.DataFrame:
     )
     odds = np.asarray(trees.predict(rows[: len(stored)], raw_score=True)) - logit(is_damaged.mean())
 
-    leads = (evidence[:, RIVAL] - evidence[:, SUPPORT]).reshape(2, -1)[:, : len(stored)]
+    can_displace = graph.profile.is_single_valued(cases[:, 1])  # otherwise a rival is merely one more answer
+    leads = ((evidence[:, RIVAL] - evidence[:, SUPPORT]) * can_displace).reshape(2, -1)[:, : len(stored)]
     end = np.arange(len(stored)) + leads.argmax(axis=0) * len(rows)
     instead = graph.table(forward_triples(np.column_stack([cases[end, :2], rivals[end].clip(0)]), len(graph.relations)))
     table = graph.table(stored).with_columns(

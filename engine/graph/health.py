@@ -21,7 +21,7 @@ class Health:
     sizes: dict[str, int]
     degrees: pl.DataFrame  # how many entities have so many facts
     relations: pl.DataFrame
-    namesakes: pl.DataFrame  # entities whose name another has too
+    namesakes: pl.DataFrame  # entities whose name and type another has too
     findings: list[str]
 
 
@@ -29,7 +29,7 @@ def health_of(graph: Graph) -> Health:
     facts, entities = graph.facts, graph.entities
     parts = np.bincount(csgraph.connected_components(facts.adjacency(), directed=False)[1][facts.degrees > 0])
     bands = np.bincount(degree_bands(facts.degrees), minlength=len(DEGREE_BANDS))
-    keyed = entities.table.with_columns(key=folded(entities.names), facts=facts.degrees)
+    keyed = entities.table.with_columns(key=folded(entities.names) + "\t" + entities.main_types, facts=facts.degrees)
     namesakes = (
         keyed.filter(pl.col("key").is_duplicated()).sort("key", "id").select("name", "id", "facts", "description")
     )
@@ -45,7 +45,7 @@ def health_of(graph: Graph) -> Health:
     counts = {
         "Entities without any fact, which can be found by their text alone": bands[0],
         "Entities outside the largest component, which no path joins to it": parts.sum() - parts.max(),
-        "Entities that share a name with another, and may be duplicates": namesakes.height,
+        "Entities that share a name and a type with another, and may be duplicates": namesakes.height,
         "Entities known by their id alone": (entities.names == entities.ids).sum(),
         "Entities without a description": (entities.descriptions == "").sum(),
         "Facts that join an entity to itself": (triples[:, 0] == triples[:, 2]).sum(),

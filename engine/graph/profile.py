@@ -6,12 +6,13 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from engine.arrays import Floats, Ints, highest, int_rows, ranges, slices
+from engine.arrays import Bools, Floats, Ints, highest, int_rows, ranges, slices
 from engine.graph.catalog import Catalog
 from engine.graph.facts import Facts
 from engine.graph.split import mirror_pairs
 
 LEAST_FIT, MOST_GAPS = 0.03, 1_000_000
+SECOND_ANSWERS = 0.2  # the share of its users with one, below which a relation is single-valued
 MOST_LISTED = 2500  # of the best-connected entities
 MISSING_SHARE = 0.1  # of the true facts, as `pull` supposes
 
@@ -107,6 +108,10 @@ class Profile:
         ]
         return (end - above + 0.5) / (end - at_least + 1)
 
+    def is_single_valued(self, relations: Ints) -> Bools:
+        """Whether few of its users have a second answer."""
+        return self.more_answers(relations, np.ones_like(relations)) < SECOND_ANSWERS
+
     def _trait_counts(self, queries: Ints) -> tuple[Ints, Floats, Floats]:
         """For each trait of each query's entity: the query's row, its holders, and those with the relation."""
         entities, starts = queries[:, 0], self.traits.indptr
@@ -142,6 +147,7 @@ class Profile:
             column = promise[row].argmax()
             gaps.append((entities[column], relations[row]))
             promise[:, column] = -1
+        gaps.sort(key=lambda gap: self.users[gap[1] + self.facts.relation_count])  # few answers make a clear one
         return int_rows(gaps, 2)
 
 

@@ -1,5 +1,6 @@
 """From what a person typed to the entity, or relation, that they mean."""
 
+import textwrap
 from functools import cached_property
 from typing import Any
 
@@ -113,7 +114,8 @@ class Finder:
         return graded.filter(np.minimum(whole, begun) <= typos)
 
     def _told_apart(self, number: int) -> str:
-        detail = self._catalog.descriptions[number][:40] or self._catalog.main_types[number]
+        description = textwrap.shorten(self._catalog.descriptions[number], 40, placeholder="…")
+        detail = ": ".join(filter(None, (self._catalog.main_types[number], description)))
         return f"{self._catalog.id(number)} ({detail})" if detail else self._catalog.id(number)
 
 

@@ -3,6 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
+from app.widgets.text import UNEXPECTED
 from engine.workspace.workspace import Workspace
 from tests.browser import driving
 
@@ -44,5 +45,6 @@ def page(browser, app):
     page.on("pageerror", faults.append)
     page.on("request", lambda request: request.url.startswith((app, "data:", "blob:")) or faults.append(request.url))
     yield page
+    faults += page.get_by_text(UNEXPECTED[:20]).all_inner_texts()
     page.close()
     assert faults == []

@@ -54,3 +54,8 @@ def test_a_loop_is_drawn_and_false(page):
 def test_rows_that_are_no_table_get_a_message(page):
     page.goto("/classify?graph=world&source=rows&rows=just+words")
     expect(page.get_by_role("alert")).to_contain_text("fewer than three columns")
+
+
+def test_a_plausible_triple_is_shown_with_its_likelier_rival(page):
+    page.goto("/classify?graph=world&head=country:DE&relation=continent&tail=continent:AS")
+    expect(page.get_by_text("another is likelier: Germany → is on continent → Europe")).to_be_visible()

@@ -23,8 +23,9 @@ def world(tmp_path_factory):
         pl.DataFrame(FACTS, COLUMNS, orient="row").select(COLUMNS[::-1]),
         pandas.DataFrame(FACTS, columns=COLUMNS),
         pandas.DataFrame(FACTS),
+        pandas.DataFrame(FACTS, columns=["a", "rel", "b"]),
     ],
-    ids=["tuples", "records", "polars", "pandas", "untitled pandas"],
+    ids=["tuples", "records", "polars", "pandas", "untitled", "own titles"],
 )
 def test_a_table_in_memory_gives_the_same_graph_as_a_file(table, tmp_path):
     from_file = planted.graph_of(tmp_path, FACTS)
@@ -37,8 +38,10 @@ def test_a_graph_is_imported_trained_and_asked(tmp_path):
     with pytest.raises(LacunaError, match="no trained model"):
         people.model()
     assert people.train("rules", "quick").predict("ashby", None, "arvon", known=True)["relation"][0] == "lies_in"
-    with pytest.raises(LacunaError, match="invalid choice: 'slow'"):
+    with pytest.raises(LacunaError, match="no preset “slow”"):
         people.train("rules", "slow")
+    with pytest.warns(UserWarning, match="replaces the earlier people"):
+        import_graph("people", FACTS, home=tmp_path / "home")
 
 
 def test_one_query_fails_with_its_cause_and_a_bad_row_among_many_only_warns(world):

@@ -3,9 +3,10 @@
 import numpy as np
 
 from engine.arrays import Bools, Floats, Ints
+from engine.errors import one_of
 from engine.graph.facts import Facts
 from engine.vectors import kmeans
-from train.shared.task import Task, one_of
+from train.shared.task import Task
 from train.shared.transe import transe_vectors
 
 HEAD, RELATION, TAIL = range(3)

@@ -6,7 +6,7 @@ from typing import Any
 
 from engine.alignment.registry import ALIGNERS
 from engine.completion.registry import PRESETS, kind_called
-from train.shared.task import one_of
+from engine.errors import one_of
 
 
 def script_of(kind: str) -> ModuleType:

@@ -1,7 +1,7 @@
 """What a training script is given, and what it hands back."""
 
 import math
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -19,12 +19,6 @@ from train.shared.warmth import WarmStart
 def setting(default: Any, least: float = 0, most: float = math.inf) -> Any:
     """A field of a `Config` with bounds of its own. Otherwise a positive count is at least 1, and any number 0."""
     return field(default=default, metadata={"bounds": (least, most)})
-
-
-def one_of(choices: Collection[str], chosen: str, noun: str) -> str:
-    if chosen not in choices:
-        raise LacunaError(f"There is no {noun} “{chosen}”. Choose from {', '.join(choices)}.")
-    return chosen
 
 
 def has_same_encoder(earlier: Weights, graph: Graph, config: Any) -> bool:

@@ -60,7 +60,9 @@ def relations(bench: PairBench, snapshot: Snapshot) -> None:
     }
     st.dataframe(table, column_order=list(columns), column_config=columns)
     download_menu("relations", lambda: table)
-    st.caption("Among paired entities, agreement is the geometric mean of the shares that each has of the other.")
+    st.caption(
+        "Agreement is how far the two relations' facts overlap among paired entities: 100% if they are the same."
+    )
 
 
 def shared_map(bench: PairBench, snapshot: Snapshot) -> None:

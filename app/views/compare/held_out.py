@@ -36,10 +36,12 @@ class HeldOut:
         )
 
     def show(self, view: str, tools: DeltaGenerator) -> None:
+        if view == "disagreements":
+            self._disagreements()
+            return
         with tools:
             export_button("comparison", lambda: report.on_held_out_facts(self._bench, self._table, self._cases))
-        views = {"leaderboard": self._leaderboard, "groups": self._groups, "calibration": self._calibration}
-        views.get(view, self._disagreements)()
+        {"leaderboard": self._leaderboard, "groups": self._groups, "calibration": self._calibration}[view]()
 
     def _leaderboard(self) -> None:
         st.html(metrics.leaderboard(self._table, report.SUMMARIES))

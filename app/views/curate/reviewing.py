@@ -1,5 +1,6 @@
 """The desk at which pairs are decided, one at a time. The URL holds the pair, so it never changes unasked."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -119,7 +120,7 @@ class Desk:
     def _progress_line(self) -> str:
         proposed = review.open_proposals(self._alignment, self._bench.known, len(self._right))[1]
         return (
-            f"{counted(len(self._bench.known.same), 'seed')} · {len(proposed):,} proposed, "
+            f"{counted(len(self._bench.known.same), 'seed')} (settled pairs) · {len(proposed):,} proposed, "
             f"{(proposed >= CONFIDENT).sum():,} of them confident · "
             f"Deciding as {escape(self._bench.reviewer)} · Pairs are chosen to teach most, so many are hard or wrong."
         )
@@ -236,11 +237,17 @@ class Desk:
         return [(c, chance) for c, chance in self._alignment.candidates_of(left) if free[c] and c not in rejected]
 
     def _candidates(self, pair: tuple[int, int]) -> None:
-        left, listed = pair[0], self._listed(pair[0])
+        left, listed = pair[0], self._listed(pair[0])[:CANDIDATES_SHOWN]
         entity_picker(self._bench.pairing.right, "Search for another candidate (press /)", "right", "/")
+        names = Counter(self._right.name(candidate) for candidate, _ in listed)
         with st.container(gap="xsmall"):
-            for number, (candidate, chance) in enumerate(listed[:CANDIDATES_SHOWN], start=1):
-                label = self._right.name(candidate)[:40] + f" ({percent(chance)})" * (not self._is_audit)
+            for number, (candidate, chance) in enumerate(listed, start=1):
+                name, told_by = (
+                    self._right.name(candidate),
+                    self._right.main_types[candidate] or self._right.id(candidate),
+                )
+                label = name[:40] + f", {told_by[:20]}" * (names[name] > 1)
+                label += f" ({percent(chance)})" * (not self._is_audit)
                 st.button(
                     escape(label), f"candidate:{left}:{candidate}", shortcut=str(number), width="stretch",
                     icon=":material/check:" if candidate == pair[1] else None,

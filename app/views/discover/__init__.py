@@ -57,7 +57,7 @@ def _listing(bench: Bench, listing: str, checkpoint: Checkpoint) -> None:
     table = findings.table.filter(pl.col("relation") == relation) if relation else findings.table
     meaning = (
         f"The percentage is the chance that a fact is wrong, supposing that {WRONG_SHARE:.0%} of all are. "
-        "Unusual facts that are right also score high."
+        "The graph's rules alone judge this, so unusual facts that are right also score high."
     )
     if listing == MISSING:
         meaning = (

@@ -96,9 +96,20 @@ def _job(job: Job, shows_curves: bool) -> None:
             )  # fmt: skip
     if job.state == jobs.RUNNING:
         st.progress((step := job.step).done / step.total, escape(str(step)))
+    if job.state == jobs.DONE:
+        _outcome(job)
     if job.error:
         plain(job.error, "lacuna-warning")
         if "\n" in (log := job.log()):
             st.expander("The end of its log").code(log, language=None)
     if measures and shows_curves:
         show_chart(training_curves(measures), key=f"chart:{key}")
+
+
+def _outcome(job: Job) -> None:
+    with st.container(horizontal=True):
+        if job.kind in ALIGNERS:
+            url.link("align", "See its figures", graph=job.graphs[0], view="aligners", **{"with": job.graphs[1]})
+        else:
+            url.link("complete", "Try it", graph=job.graphs[0], model=job.kind)
+            url.link("compare", "See its figures", graph=job.graphs[0])

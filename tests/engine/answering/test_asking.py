@@ -185,3 +185,22 @@ def test_a_plain_list_keeps_its_commas_and_is_no_file_of_examples(tmp_path, name
     assert read_questions(tmp_path / name).usable["question"].to_list() == ["Who?", "[A], who?", "Why?"]
     with pytest.raises(LacunaError, match="no column of answers"):
         read_questions(tmp_path / name, with_answers=True)
+
+
+@pytest.fixture
+def packages(tmp_path):
+    facts = [("git", "depends on", "perl"), ("perl", "depends on", "libc"), ("vim", "depends on", "git")]
+    facts += [(name, *end) for name in ("git", "perl") for end in (("maintainer", "Ann"), ("source package", "src"))]
+    types = dict.fromkeys(("git", "perl", "libc", "vim"), "package") | {"Ann": "person", "src": "source package"}
+    graph = planted.graph(tmp_path, facts, [(id_, id_, "", type_) for id_, type_ in types.items()])
+    return Interpreter(graph, pl.DataFrame(schema=SCHEMA))
+
+
+def test_a_word_for_the_answers_type_adds_no_step(packages):
+    assert len(packages.readings("Which packages does Ann maintain?")[0].path) == 1
+    assert len(packages.readings("Which source packages does Ann maintain?")[0].path) == 2
+
+
+def test_a_second_entity_in_lower_case_is_refused_too(packages):
+    with pytest.raises(LacunaError, match="one entity at a time"):
+        packages.readings("Does git depend on perl?")

@@ -1,9 +1,10 @@
 import pytest
 
-from engine.completion.questions import classify, predict, with_evidence
+from engine.completion.questions import classify, predict, resolve, with_evidence
 from engine.errors import LacunaError
 from engine.graph.readers.table import parse_table
-from engine.graph.readers.triples import triple_rows
+from engine.graph.readers.triples import TripleRows, triple_rows
+from tests import planted
 
 
 @pytest.fixture(scope="module")
@@ -72,3 +73,12 @@ def test_every_row_gets_a_verdict_in_its_order(served):
     assert verdicts["probability"].is_null().to_list() == [False, False, True, True]
     assert "Did you mean “Arvon”" in verdicts["note"][2] and "no tail" in verdicts["note"][3]
     assert "“citizen_of”" in verdicts["evidence"][0]
+
+
+def test_a_namesake_is_taken_only_if_the_relation_rules_out_the_others(tmp_path):
+    people = [("p1", "Paris", "", "Person"), ("p2", "Ann", "", "Person"), ("p3", "Ann", "", "Person")]
+    places = [("t1", "Paris", "", "Town"), ("t2", "Rome", "", "Town")]
+    graph = planted.graph(tmp_path, [("p2", "lives_in", "t2")], people + places)
+    for row, ids in ((("Paris", "lives_in", "Paris"), ("p1", "t1")), (("Ann", "lives_in", "Rome"), None)):
+        resolved = resolve(graph, TripleRows.single(*row), questions=False)
+        assert "2 meanings" in resolved.notes[0] if ids is None else graph.table(resolved.triples).row(0)[:3:2] == ids
