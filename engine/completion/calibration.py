@@ -10,7 +10,7 @@ from scipy.special import expit
 from engine.arrays import Bools, Floats, Ints, int_rows
 from engine.completion.ranking import BEST_TIER, LOWER_TIER, Ranking, Top
 from engine.completion.scorer import Scorer
-from engine.graph.facts import both_ways
+from engine.graph.facts import both_ways, inverse
 from engine.graph.profile import Profile
 
 FITS = ("answer", "triple", "relation", "discovery")
@@ -58,6 +58,8 @@ class Calibration:
         """`relations` are the triples' in the model's own numbers."""
         features = triple_features(scorer, profile, triples)
         logits = self.triple.logits(features, relations)
+        if scorer.has_fitted_shares and not self.labelled_negatives:
+            logits = np.minimum(logits, _ceilings(profile, triples, features))
         if self.triple_trees and len(triples):
             rows = detailed_features(scorer, triples, features, self.triple_details)[0]
             logits += self._trees.predict(rows, raw_score=True)
@@ -106,6 +108,19 @@ def triple_features(scorer: Scorer, profile: Profile, triples: Ints, of_relation
     room = np.where(is_odd_loop, 1e-5, profile.room(cases))
     each_end = np.stack([scores, shares, np.log(profile.fit(cases)), np.log(room)], axis=1)
     return np.concatenate([each_end[: len(triples)], each_end[len(triples) :]], axis=1)
+
+
+def _ceilings(profile: Profile, triples: Ints, features: Floats) -> Floats:
+    """The highest log-odds where one answer is usual: those of its share, against a draw among the relation's answers.
+
+    Most made-up false triples give themselves away as a second answer, so the fit is too kind to a first one.
+    """
+    count = profile.facts.relation_count
+    along = triples[:, [1]] + np.array([0, count])
+    log_shares = features.reshape(-1, 2, 4)[:, :, 1]  # of a total in which it stands twice
+    odds = log_shares - np.log(np.maximum(1 - 2 * np.exp(log_shares), 1e-9))
+    answers = profile.users[inverse(along, count)]
+    return np.where(profile.is_single_valued(along), odds + np.log(np.maximum(answers, 2)), np.inf).min(axis=1)
 
 
 def detailed_features(

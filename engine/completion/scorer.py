@@ -58,6 +58,7 @@ class Scorer(ABC):
     """
 
     is_slow = False  # a language model: it is calibrated and tested on samples
+    has_fitted_shares = False  # `exp(score)` was fitted to held-out answers, so a small share can be believed
     reads_text = False  # it has `rank_for_newcomer`
     reads_questions = False  # it has `rank_for_question`
     signal_name = "Language model"  # what its answers rest on, as the evidence panel calls it

@@ -68,7 +68,7 @@ class Translated(Scorer):
         super().__init__(Weights(), graph, facts, {})
         self._model, self._vocabulary = model, vocabulary
         self.is_slow, self.reads_text, self.coverage = model.is_slow, model.reads_text, model.coverage
-        self.reads_questions = model.reads_questions
+        self.reads_questions, self.has_fitted_shares = model.reads_questions, model.has_fitted_shares
 
     def rank(self, queries: Ints) -> Ranking:
         return self._renumbered(self._model.rank(self._vocabulary.to_model(queries)))

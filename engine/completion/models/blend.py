@@ -74,6 +74,8 @@ class TreeReranker:
 class Blend(Scorer):
     """The shortlist is the best tier. Everything else follows in the order of the strongest member."""
 
+    has_fitted_shares = True
+
     def __init__(self, weights: Weights, graph: Graph, facts: Facts, parents: Mapping[str, Scorer]) -> None:
         super().__init__(weights, graph, facts, parents)
         self._panel = Panel(parents, weights.details.get("advisers", {}))
