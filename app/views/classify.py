@@ -156,13 +156,15 @@ def _verdict(bench: Bench, predictor: Predictor, verdict: dict[str, Any]) -> Non
         st.markdown(":gray-badge[No verdict]")
         plain(verdict["note"])
         return
-    badge, basis = word.title(), KNOWN[word]
-    if not verdict["known"]:
-        badge = f"Probably {word}"
-        basis = f"Not in the graph. Judged by itself, it is {percent(verdict['probability'])} likely."
-    st.markdown(f":{'green' if word == 'true' else 'red'}-badge[{badge}] {escape(basis)}")
     triple, is_fact = triple_of(bench.graph, verdict), verdict["known"] and word == "true"
-    if rival := "" if verdict["known"] else _rival(predictor, triple):
+    badge, colour, basis, rival = word.title(), "green" if word == "true" else "red", KNOWN[word], ""
+    if not verdict["known"]:
+        badge, rival = f"Probably {word}", _rival(predictor, triple)
+        basis = f"Not in the graph. Judged by itself, it is {percent(verdict['probability'])} likely."
+    if rival and word == "true":
+        badge, colour = "Plausible", "orange"
+    st.markdown(f":{colour}-badge[{badge}] {escape(basis)}")
+    if rival:
         plain(rival, "lacuna-warning")
     evidence = Evidence.of(predictor.scorer, triple, predictor.explain_from_both_ends(triple), is_fact)
     with beside_title:
@@ -178,7 +180,7 @@ def _rival(predictor: Predictor, triple: Triple) -> str:
         return ""
     rival, probability = found
     fact = sentence(predictor.graph, rival)
-    return f"But one answer is usual here, and another is likelier: {fact} ({percent(probability)})."
+    return f"One answer is usual here, and another is likelier: {fact} ({percent(probability)})."
 
 
 def _meaning(predictor: Predictor) -> str:

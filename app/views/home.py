@@ -96,10 +96,9 @@ def _draw_types(graph: Graph, outline: Outline) -> None:
     for name, (x, y) in wheel([link[::2] for link in outline.links]).items():
         within = between.pop(frozenset([name]), [])
         lines = wrapped(name).splitlines() + ([f"↻ {_listed(within)}"] if within else [])
-        above = {"vadjust": -42 - 17 * len(lines)} if y < 0 else {}  # away from the lines
         network.add_node(
             numbers[name], label="\n".join(lines), title="\n".join([name, *map(" → ".join, within)]),
-            color=type_colour(graph, name), size=14, x=x, y=y, font=above,
+            color=type_colour(graph, name), size=14, x=x, y=y,
         )  # fmt: skip
     for links in between.values():
         start, _, end = links[0]

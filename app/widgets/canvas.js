@@ -1,3 +1,5 @@
+const NODE_FONT = 16;
+
 function loadVis() {
   window.lacunaVis ??= new Promise((resolve, reject) => {
     const script = Object.assign(document.createElement("script"), { src: "/vis-network.js" });
@@ -7,16 +9,25 @@ function loadVis() {
   return window.lacunaVis;
 }
 
-function options(root, data) {
+// A large drawing is shrunk to fit, so its labels start larger.
+function labelScale(root, data) {
+  const extent = (axis) => Math.max(...data.nodes.map((node) => node[axis])) - Math.min(...data.nodes.map((node) => node[axis]));
+  const shrinking = Math.max((extent("x") + 150) / (root.clientWidth || 600), (extent("y") + 100) / data.height);
+  return Math.min(Math.max(0.8 * shrinking, 1), 1.5);
+}
+
+// In the upper half, a dot's label goes above it, away from its lines.
+function labelledOutwards(node, scale) {
+  if (node.shape !== "dot" || node.y > -1) return node;
+  return { ...node, font: { vadjust: -2 * node.size - NODE_FONT * scale * (node.label.split("\n").length + 0.9) } };
+}
+
+function options(root, data, scale) {
   const style = getComputedStyle(root);
   const paper = style.getPropertyValue("--st-background-color");
   const font = { color: style.color, face: style.fontFamily, strokeColor: paper, strokeWidth: 4 };
-  // A large drawing is shrunk to fit, so its labels start larger.
-  const extent = (axis) => Math.max(...data.nodes.map((node) => node[axis])) - Math.min(...data.nodes.map((node) => node[axis]));
-  const shrinking = Math.max((extent("x") + 150) / (root.clientWidth || 600), (extent("y") + 100) / data.height);
-  const scale = Math.min(Math.max(0.8 * shrinking, 1), 1.5);
   return {
-    nodes: { font: { ...font, size: 16 * scale }, borderWidthSelected: 4 },
+    nodes: { font: { ...font, size: NODE_FONT * scale }, borderWidthSelected: 4 },
     edges: { font: { ...font, size: 14 * scale, align: "middle" }, smooth: false, arrows: { to: { scaleFactor: 0.5 }, from: { scaleFactor: 0.5 } } },
     physics: false,
     layout: { improvedLayout: false },
@@ -28,12 +39,15 @@ function options(root, data) {
 function fit(network) {
   network.fit({ maxZoomLevel: 1.1 });
   network.redraw();
-  const boxes = network.body.nodeIndices.map((node) => network.getBoundingBox(node));
+  const boxes = network.body.data.nodes.map(({ id, y, size, font }) => {
+    const box = network.getBoundingBox(id);
+    return font?.vadjust ? { ...box, top: y + size + font.vadjust + NODE_FONT, bottom: y + size } : box;
+  });
   const span = (from, to) => [Math.min(...boxes.map((box) => box[from])), Math.max(...boxes.map((box) => box[to]))];
   const [[left, right], [top, bottom]] = [span("left", "right"), span("top", "bottom")];
   const { clientWidth, clientHeight } = network.body.container;
-  const scale = Math.min((clientWidth - 16) / (right - left), (clientHeight - 16) / (bottom - top), 1.1);
-  if (scale > 0) network.moveTo({ position: { x: (left + right) / 2, y: (top + bottom) / 2 }, scale });
+  const scale = Math.min((clientWidth - 24) / (right - left), (clientHeight - 36) / (bottom - top), 1.1);
+  if (scale > 0) network.moveTo({ position: { x: (left + right) / 2, y: (top + bottom) / 2 + 6 }, scale });
 }
 
 export default function draw({ parentElement, data, setTriggerValue }) {
@@ -43,14 +57,16 @@ export default function draw({ parentElement, data, setTriggerValue }) {
 
   loadVis().then((vis) => {
     const network = (root.network ??= new vis.Network(root, {}, {}));
-    network.setOptions(options(root, data));
+    const scale = labelScale(root, data);
+    network.setOptions(options(root, data, scale));
     const drawing = JSON.stringify([data.nodes, data.edges]);
     if (drawing !== root.drawing) {
       root.drawing = drawing;
       const withTooltip = (item) => ({ ...item, title: item.title ? element("div", "", item.title) : undefined });
       // vis-network misplaces the label of an edge that is exactly level.
       const offLevel = (node) => ({ ...node, y: node.y + node.x / 100 });
-      network.setData({ nodes: data.nodes.map(offLevel).map(withTooltip), edges: data.edges.map(withTooltip) });
+      const nodes = data.nodes.map((node) => withTooltip(offLevel(labelledOutwards(node, scale))));
+      network.setData({ nodes, edges: data.edges.map(withTooltip) });
       fit(network);
     }
     network.selectNodes(data.selected === null ? [] : [data.selected], false);

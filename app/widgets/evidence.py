@@ -64,7 +64,7 @@ def _credits(scorer: Scorer, triple: Triple, backwards: bool) -> dict[str, float
 
 def _without_rules(credits: dict[str, float]) -> str:
     if learned := [name.lower() for name in credits if name != Rules.signal_name]:
-        return f"No rule supports it. The figure rests only on this: {', '.join(learned)}."
+        return f"No rule of this model supports it. The figure rests only on this: {', '.join(learned)}."
     return "No rule of this model supports it."
 
 

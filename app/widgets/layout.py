@@ -65,5 +65,5 @@ def wheel(links: Sequence[tuple[str, str]]) -> dict[str, Position]:
     graph = nx.Graph(links)
     graph.remove_node(hub := max(graph, key=graph.degree))
     rim = list(nx.dfs_preorder_nodes(graph))
-    angles = {node: 2 * math.pi * place / max(len(rim), 3) - 0.6 for place, node in enumerate(rim)}
+    angles = {node: math.tau * (0.25 + (place + 0.5) / len(rim)) for place, node in enumerate(rim)}  # none on its label
     return {hub: (0, 0)} | {node: (240 * math.cos(angle), 140 * math.sin(angle)) for node, angle in angles.items()}

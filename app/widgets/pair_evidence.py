@@ -41,7 +41,8 @@ def show_reasons(pairing: Pairing, alignment: Alignment, pair: tuple[int, int]) 
     sure = sum(link.has_partner for link, _ in why.shared)
     perhaps = f", and perhaps {len(why.shared) - sure:,} (dashed)" * (len(why.shared) > sure)
     others = sum(map(len, why.unshared))
-    st.markdown(f"**Neighbours in common: {sure:,}{perhaps}.** Next to only one of the two: {others:,} (grey).")
+    rest = f" Next to only one of the two: {others:,} (grey)." * bool(others)
+    st.markdown(f"**Neighbours in common: {sure:,}{perhaps}.**{rest}")
     if why.shared or any(why.unshared):
         _draw(pairing, pair, why)
     for own_key, other_key, value in why.attributes[:3]:

@@ -38,7 +38,7 @@ def _form(bench: Bench) -> None:
     preset = url.get("preset") if url.get("preset") in PRESETS else "standard"
     graphs = [bench.name]
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        st.selectbox("What to train", TRAINABLE, width=200, **url.bound("kind", kind))
+        st.selectbox("What to train", TRAINABLE, width=160, **url.bound("kind", kind))
         if kind in ALIGNERS:
             with st.container(width=200):
                 right = choose_partner(bench.name)
@@ -63,8 +63,8 @@ def _form(bench: Bench) -> None:
 def _signals(trained: list[str]) -> dict[str, str]:
     """The blend's settings for which signals it hears."""
     chosen = {
-        "also": st.multiselect("Also hear", trained, width=220, placeholder="No further model") if trained else [],
-        "without": st.multiselect("Leave out", SPARABLE_SIGNALS, width=200, placeholder="Nothing", help=WITHOUT_HELP),
+        "also": st.multiselect("Also hear", trained, width=200, placeholder="No further model") if trained else [],
+        "without": st.multiselect("Leave out", SPARABLE_SIGNALS, width=170, placeholder="Nothing", help=WITHOUT_HELP),
     }
     return {name: ",".join(signals) for name, signals in chosen.items() if signals}
 
