@@ -3,8 +3,9 @@
 import io
 import time
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from functools import cache, cached_property
+from itertools import zip_longest
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -32,6 +33,7 @@ from engine.progress import tell
 from engine.terminal import progress_shown
 from engine.workspace import jobs
 from engine.workspace.aligners import open_pairing, untrained
+from engine.workspace.checkpoints import current
 from engine.workspace.decisions import DecisionLog
 from engine.workspace.findings import undecided_findings
 from engine.workspace.importing import Import
@@ -50,9 +52,9 @@ def open_graph(name: str, home: Path | str | None = None) -> "OpenGraph":
 
 
 def import_graph(name: str, facts: Data, entities: Data = None, home: Path | str | None = None) -> "OpenGraph":
-    """As `lacuna import` does. `facts` may also be RDF, a folder or a zip file."""
-    files = _files(facts, "facts") + ([] if entities is None else _files(entities, "entities"))
-    sources = guess_sources(files, Path(entities) if isinstance(entities, str | PathLike) else None)
+    """One graph, as `lacuna import` reads it. `facts` may also be RDF, a folder or a zip file."""
+    files, described = _files(facts, "facts"), [] if entities is None else _files(entities, "entities")
+    sources = guess_sources(files + described, described[0].path if len(described) == 1 else None)
     prepared = Import.of_one(workspace := Workspace(home), name, *graph_from(sources))
     prepared.store(workspace)
     _warn([*filter(None, [prepared.note]), *prepared.report.remarks, *prepared.report.problems])
@@ -79,11 +81,10 @@ class OpenGraph:
 
     def model(self, kind: str | None = None) -> "Model":
         """The best trained model, or the newest of one kind."""
-        trained = self.workspace.newest_checkpoints(self.name)
-        if (checkpoint := trained.get(kind_called(kind).name) if kind else next(iter(trained.values()), None)) is None:
-            raise LacunaError(f"“{self.name}” has no trained {kind or 'model'} yet. Call its `train` first.")
-        if checkpoint.is_stale(self.graph):
-            _warn([f"The model is stale: “{self.name}” has changed since it was trained."])
+        if not (kind or self.workspace.checkpoints(self.name)):
+            raise LacunaError(f"“{self.name}” has no trained model yet. Call its `train` first.")
+        checkpoint = self.workspace.checkpoint(self.name, kind)
+        _warn(checkpoint.cautions(self.name, self.graph))
         return Model(load_predictor(checkpoint, self.graph), checkpoint.name)
 
     def train(self, kind: str = DEFAULT_KIND, preset: str = "standard") -> "Model":
@@ -120,13 +121,13 @@ class OpenGraph:
         """The current models on the same test facts."""
         if not len(self.graph.test):
             raise LacunaError(f"“{self.name}” has no test facts to measure on. Import it with more facts.")
-        models = self.workspace.newest_checkpoints(self.name)
-        ranks = {kind: model.test_ranks() for kind, model in models.items() if not model.is_stale(self.graph)}
+        models = current(self.workspace.newest_checkpoints(self.name), self.graph)
+        ranks = {kind: model.test_ranks() for kind, model in models.items()}
         return comparison.leaderboard(comparison.shared_cases(self.graph, ranks))
 
     def align(self, other: "str | OpenGraph", top: int = 1) -> pl.DataFrame:
         """Each entity's best candidates in another graph, from the decisions that stand."""
-        other = other.name if isinstance(other, OpenGraph) else other
+        other = (other if isinstance(other, OpenGraph) else open_graph(other, self.workspace.home)).name
         log, pairing = DecisionLog(self.workspace, self.name, other), open_pairing(self.workspace, self.name, other)
         alignment = untrained(DEFAULT_ALIGNER, pairing).align(known_from(log.standing(), *pairing.graphs))
         _warn([pairing.waiting] * bool(pairing.waiting))
@@ -166,17 +167,20 @@ class Model:
 def _rows(given: Sequence[Data]) -> TripleRows:
     if len(given) == 3:
         return TripleRows.single(*("?" if part is None else str(part) for part in given))
-    if len(given) == 1 and len(files := _files(given[0], "table")) == 1:
+    if len(given) == 1 and len(files := _files(given[0], "table", "?")) == 1:
         return triple_rows(read_table(files[0]))
     raise LacunaError("Give a head, a relation and a tail, or one table or file of them.")
 
 
-def _files(data: Data, title: str) -> list[File]:
-    """A table in memory is read as a file is, so that the same rules hold for both."""
+def _files(data: Data, title: str, blank: str = "") -> list[File]:
+    """A table in memory is read as a file is, so that the same rules hold for both. `blank` stands for None in rows."""
     if isinstance(data, str | PathLike):
         return files_at([Path(data).expanduser()])
-    is_rows = isinstance(data, Sequence) and not any(isinstance(row, Mapping) for row in data)
-    table = pl.DataFrame(data, orient="row" if is_rows else None, strict=False, infer_schema_length=None)
+    if isinstance(data, Sequence | Set) and not any(isinstance(row, Mapping) for row in data):
+        rows = [[blank if cell is None else str(cell) for cell in row] for row in data]
+        data = {f"{number}": list(cells) for number, cells in enumerate(zip_longest(*rows, fillvalue=""))}
+    if (table := pl.DataFrame(data, strict=False, infer_schema_length=None)).is_empty():
+        raise LacunaError(f"There are no rows in the {title}. Give at least one.")
     if title != "entities" and triple_header(read_table(_as_file(table.head(), title))) is None:
         table = table.rename(dict(zip(table.columns, map(str, range(table.width)), strict=True)))  # titles are no fact
     return [_as_file(table, title)]

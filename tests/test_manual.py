@@ -1,5 +1,6 @@
 """The manual's commands and examples are run. Those for a server or a GPU are checked as far as their arguments."""
 
+import ast
 import re
 import shlex
 import subprocess
@@ -69,10 +70,15 @@ def test_its_commands_run(page, monkeypatch):
 
 @pages_with("python")
 def test_its_examples_run(page):
+    """As in a notebook. Whatever a cell would show is a table with rows."""
     names = {}
-    for block in blocks(page, "python"):
-        exec(block, names)
-        assert names["answers"]["tail_name"][0] == "Europe"
+    for statement in ast.parse("".join(blocks(page, "python"))).body:
+        if isinstance(statement, ast.Expr):
+            assert eval(ast.unparse(statement), names).height, ast.unparse(statement)
+        else:
+            exec(ast.unparse(statement), names)
+        if "answers" in names:
+            assert names.pop("answers")["tail_name"][0] == "Europe"
 
 
 def test_the_synopsis_has_every_command_with_its_options_and_no_others():

@@ -67,8 +67,8 @@ def main() -> None:
         from engine.workspace.jobs import working_on
         from engine.workspace.workspace import Workspace
 
-        if _is_first_process():
-            demo.install_if_meant(Workspace(), options.name)
+        for name in (options.name, getattr(options, "right", "")) if _is_first_process() else ():
+            demo.install_if_meant(Workspace(), name)
         progress = working_on(options.job) if options.job else progress_shown()
         with progress if _is_first_process() else nullcontext():
             outcome = (_align if options.kind in ALIGNERS else _complete)(Workspace(), options, config)

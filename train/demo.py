@@ -1,6 +1,5 @@
 """Rebuild the demo's models in `checkpoints/`: `python -m train.demo`. It runs `python -m train` once for each."""
 
-import json
 import os
 import shutil
 import subprocess
@@ -10,9 +9,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from engine import demo
-from engine.workspace.files import MANIFEST
 from engine.workspace.workspace import BUNDLED_CHECKPOINTS, Workspace
 
+LISTING = "demo.txt"  # the folders that a rebuild replaces
 ADAPTED = "--preset quick --adapter-rank 16 --learning-rate 0.002 --checks 4"
 RECIPES = (
     f"blend {demo.NAME} --preset quick",
@@ -29,17 +28,19 @@ RECIPES = (
 
 
 def rebuild(target: Path = BUNDLED_CHECKPOINTS, recipes: Sequence[str] = RECIPES) -> None:
-    """The earlier models of the demo are replaced only once all new ones are trained."""
+    """The earlier models go only once all new ones are in place. They are trained with the default encoder."""
+    earlier = (target / LISTING).read_text().split() if (target / LISTING).exists() else []
     with tempfile.TemporaryDirectory() as home:
-        demo.install(workspace := Workspace(home))
+        demo.install(Workspace(home))
         for recipe in recipes:
             command = [sys.executable, "-P", "-m", "train", *recipe.split(), "--cold"]
-            subprocess.run(command, env=os.environ | {"LACUNA_HOME": home}, check=True)
-        for manifest in target.glob(f"{demo.NAME}-*/{MANIFEST}"):
-            trained_on = json.loads(manifest.read_bytes())
-            if trained_on.get("graph") == demo.NAME or trained_on.get("graphs") == [demo.NAME, demo.PARTNER]:
-                shutil.rmtree(manifest.parent)
-        shutil.copytree(workspace.home / "checkpoints", target, dirs_exist_ok=True)
+            subprocess.run(command, env=os.environ | {"LACUNA_HOME": home, "LACUNA_ENCODER": ""}, check=True)
+        made = sorted(Path(home).glob("checkpoints/[!.]*/"))
+        for folder in made:
+            shutil.copytree(folder, target / folder.name)
+    (target / LISTING).write_text("".join(f"{folder.name}\n" for folder in made))
+    for name in earlier:
+        shutil.rmtree(target / name, ignore_errors=True)
 
 
 if __name__ == "__main__":

@@ -138,7 +138,7 @@ class _Run:
         checkpoint = self._workspace.checkpoint(self._name, kind)
         if checkpoint.is_stale(self.whole_graph):
             raise LacunaError(f"The {kind} model was not trained on “{self._name}” as it is now. Train it again first.")
-        return self._workspace.take_copy(checkpoint)
+        return self._workspace.take_copy(self._name, checkpoint)
 
     def _earlier(self, kind: str, config: Any) -> tuple[Checkpoint, Scorer] | None:
         """The same training, already done. So an interrupted run goes on from its last finished parent."""

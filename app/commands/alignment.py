@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from engine.alignment.mappings.reading import Mappings
 
 Left = Annotated[str, Argument(help="The graph whose entities get candidates.", callback=with_demo)]
-Right = Annotated[str, Argument(help="The graph that the candidates come from.")]
+Right = Annotated[str, Argument(help="The graph that the candidates come from.", callback=with_demo)]
 Kind = Annotated[str, Option("--model", help=", ".join(ALIGNERS))]
 NoNames = Annotated[bool, Option("--no-names", help="Use the facts alone: no names, aliases or attributes.")]
 SEEDS_HELP = "Pairs as a table, SSSOM, OAEI Alignment RDF or owl:sameAs."

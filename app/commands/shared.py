@@ -47,8 +47,8 @@ def predictor_of(name: str, model: str | None, train_only: bool = False) -> "Pre
     from engine.workspace.loading import load_predictor
 
     graph, checkpoint = workspace().graph(name), workspace().checkpoint(name, model)
-    if checkpoint.is_stale(graph):
-        say(f"The model is stale: “{name}” has changed since it was trained.")
+    for caution in checkpoint.cautions(name, graph):
+        say(caution)
     return load_predictor(checkpoint, graph, train_only)
 
 

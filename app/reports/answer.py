@@ -29,7 +29,7 @@ def export_answer(
             made.add(answer_list(answers))
         made.note(meaning)
         if kind:
-            made.note(f"The model is {kind}. {KINDS[kind].summary}")
+            made.note(f"The model is {kind}. {KINDS[kind].summary} {bench.staleness([kind])}")
         return made
 
     export_button("answer", report)

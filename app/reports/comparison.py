@@ -11,35 +11,18 @@ from app.widgets import charts, markup, metrics
 from app.widgets.colours import dotted, model_colour
 from app.widgets.rows import Row
 from engine.completion import comparison
-from engine.completion.registry import BASELINE_KIND, KINDS
-from engine.wording import counted
-
-SUMMARIES = {name: kind.summary for name, kind in KINDS.items()}
-GROUPS = (
-    "Each cell is an MRR: 1 if the right answer always comes first. In brackets, the number of queries; "
-    f"the {charts.MOST_GROUPS} largest groups are drawn."
-)
-CALIBRATION = "On held-out queries. A model above the dotted line is too modest, and one below it too sure."
-
-
-def protocol(cases: pl.DataFrame) -> str:
-    facts = counted(cases.height // cases["model"].n_unique() // 2, "held-out fact")
-    return (
-        f"All are measured on the same {facts}, asked from both ends, with other true answers set aside. "
-        f"The baseline to beat is {BASELINE_KIND}."
-    )
 
 
 def on_held_out_facts(bench: Bench, leaderboard: pl.DataFrame, cases: pl.DataFrame) -> Report:
     report = Report(bench, f"The models of {bench.name}, compared")
-    report.add(metrics.leaderboard(leaderboard, SUMMARIES))
-    report.note(protocol(cases))
+    report.add(metrics.leaderboard(leaderboard))
+    report.note(metrics.protocol(bench, cases))
     report.heading("By relation")
     report.chart(charts.group_grid(comparison.by_group(bench.graph, cases, "relation"), leaderboard["model"]))
-    report.note(GROUPS)
+    report.note(charts.GROUPS)
     report.heading("Can their percentages be trusted?")
     report.chart(charts.reliability_curves(comparison.reliability(cases)))
-    report.note(CALIBRATION)
+    report.note(charts.CALIBRATION)
     _describe(report, leaderboard["model"].to_list())
     return report
 
@@ -58,5 +41,5 @@ def on_one_question(bench: Bench, question: str, answers: Mapping[str, Sequence[
 
 def _describe(report: Report, kinds: Sequence[str]) -> None:
     report.heading("The models")
-    lines = (f"<div><b>{dotted(k, model_colour(k))}</b>{markup.paragraph(SUMMARIES[k])}</div>" for k in kinds)
+    lines = (f"<div><b>{dotted(k, model_colour(k))}</b>{markup.paragraph(metrics.SUMMARIES[k])}</div>" for k in kinds)
     report.add(f'<div class="lacuna-key">{"".join(lines)}</div>')

@@ -176,11 +176,8 @@ def _verdict(bench: Bench, predictor: Predictor, verdict: dict[str, Any]) -> Non
 
 
 def _rival(predictor: Predictor, triple: Triple) -> str:
-    if (found := likelier_rival(predictor, triple)) is None:
-        return ""
-    rival, probability = found
-    fact = sentence(predictor.graph, rival)
-    return f"One answer is usual here, and another is likelier: {fact} ({percent(probability)})."
+    rival = likelier_rival(predictor, triple)
+    return f"One answer is usual here, and another is likelier: {sentence(predictor.graph, rival)}." if rival else ""
 
 
 def _meaning(predictor: Predictor) -> str:

@@ -13,6 +13,11 @@ from app.widgets.rows import Row
 from engine.progress import Measure
 
 MOST_LABELS, MOST_GROUPS = 12, 15
+GROUPS = (
+    "Each cell is an MRR: 1 if the right answer always comes first. In brackets, the number of queries; "
+    f"the {MOST_GROUPS} largest groups are drawn."
+)
+CALIBRATION = "On held-out queries. A model above the dotted line is too modest, and one below it too sure."
 
 
 def literal(text: str, most: int = 40) -> str:

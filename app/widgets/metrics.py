@@ -6,8 +6,13 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
+from app.bench import Bench
 from app.widgets import markup
 from app.widgets.colours import dotted, model_colour
+from engine.alignment.registry import ALIGNERS
+from engine.completion.registry import BASELINE_KIND, KINDS
+from engine.wording import counted
+from engine.workspace.workspace import is_bundled
 
 
 class Metric(NamedTuple):
@@ -30,9 +35,12 @@ METRICS = {
     "latency_ms": Metric("Latency", "{:,.1f} ms", "Of one query, on that machine."),
     "size_mb": Metric("Size", "{:,.1f} MB", "On disk, with its parts."),
 }
+SUMMARIES = {name: kind.summary for name, kind in KINDS.items()} | {
+    name: kind.summary for name, kind in ALIGNERS.items()
+}
 
 
-def leaderboard(table: pl.DataFrame, summaries: Mapping[str, str]) -> str:
+def leaderboard(table: pl.DataFrame) -> str:
     """HTML. The first column holds kinds. Each of `METRICS` among the others is shown, and explained below."""
     kinds, shown = table.columns[0], {name: metric for name, metric in METRICS.items() if name in table}
 
@@ -41,8 +49,22 @@ def leaderboard(table: pl.DataFrame, summaries: Mapping[str, str]) -> str:
         figures = {name: "" if row[name] is None else metric.form.format(row[name]) for name, metric in shown.items()}
         if figures.get("mrr"):
             figures["mrr"] = f'<div class="lacuna-score">{markup.bar(row["mrr"], colour)}<b>{figures["mrr"]}</b></div>'
-        return [f'<b title="{html.escape(summaries[kind])}">{dotted(kind, colour)}</b>', *figures.values()]
+        return [f'<b title="{html.escape(SUMMARIES[kind])}">{dotted(kind, colour)}</b>', *figures.values()]
 
     titles = [kinds.title(), *(metric.title for metric in shown.values())]
     key = "".join(f"<div><b>{metric.title}</b> {html.escape(metric.meaning)}</div>" for metric in shown.values())
     return markup.table(titles, map(cells, table.to_dicts())) + f'<div class="lacuna-key">{key}</div>'
+
+
+def protocol(bench: Bench, cases: pl.DataFrame) -> str:
+    """How the models on a leaderboard were measured."""
+    facts = counted(cases.height // cases["model"].n_unique() // 2, "held-out fact")
+    sentences = [
+        f"All are measured on the same {facts}, asked from both ends, with other true answers set aside.",
+        f"The baseline to beat is {BASELINE_KIND}.",
+    ]
+    if any(is_bundled(model.folder) for model in bench.current_models.values()):
+        sentences.append("The demo's own models were trained in minutes, and are far smaller than their papers'.")
+    if stale := bench.staleness(bench.models):
+        sentences.append(f"{stale} Such models are left out.")
+    return " ".join(sentences)

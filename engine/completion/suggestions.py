@@ -35,15 +35,15 @@ def _likely_answers(predictor: Predictor, questions: list[tuple[int, int, int]])
     return {Triple(*row[:3]): row[3] for row in rows if row[3] >= LEAST_PROBABILITY}
 
 
-def likelier_rival(predictor: Predictor, triple: Triple) -> tuple[Triple, float] | None:
-    """Where a relation has one answer as a rule: the best new one and its probability, if that is another."""
+def likelier_rival(predictor: Predictor, triple: Triple) -> Triple | None:
+    """Where a relation has one answer as a rule: the known one, or else the best new one, if that is another."""
     count = len(predictor.graph.relations)
     has_one_tail, has_one_head = predictor.profile.is_single_valued(triple.relation + np.array([0, count]))
     if not (has_one_tail or has_one_head):
         return None
     question = triple._replace(tail=ASKED) if has_one_tail else triple._replace(head=ASKED)
-    best = next(iter(_likely_answers(predictor, [question]).items()), None)
-    return best if best and best[0] != triple else None
+    best = predictor.answer(int_rows(question, 3), top=1, with_known=True).select(PARTS).head(1).rows()
+    return next((Triple(*row) for row in best if row != triple), None)
 
 
 def similar_entities(graph: Graph, vectors: Floats | None, entity: int, most: int = 8) -> dict[int, float]:

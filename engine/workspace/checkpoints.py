@@ -96,6 +96,10 @@ class Checkpoint:
     def is_stale(self, graph: Graph) -> bool:
         return self.manifest.fingerprint != graph.fingerprint
 
+    def cautions(self, name: str, graph: Graph) -> list[str]:
+        """What to tell whoever asks it about this graph."""
+        return [f"The model is stale: “{name}” has changed since it was trained."] * self.is_stale(graph)
+
     def summary(self) -> str:
         manifest = self.manifest
         lines = [f"Trained {manifest.kind} on {manifest.graph} in {manifest.seconds:.0f} s: {self.folder}"]
@@ -131,3 +135,18 @@ class Checkpoint:
 
     def _json(self, name: str) -> Any:
         return json.loads((self.folder / f"{name}.json").read_bytes())
+
+
+def relabel(checkpoint: Path, name: str, new_name: str) -> None:
+    """The one change that a checkpoint ever has: the name of its graph."""
+    manifest = json.loads((checkpoint / MANIFEST).read_bytes())
+    if "graphs" in manifest:
+        manifest["graphs"] = [new_name if graph == name else graph for graph in manifest["graphs"]]
+    else:
+        manifest["graph"] = new_name
+    write_json(checkpoint / MANIFEST, manifest)
+
+
+def current(models: Mapping[str, Checkpoint], graph: Graph) -> dict[str, Checkpoint]:
+    """Those that are not stale, and so can be compared."""
+    return {kind: model for kind, model in models.items() if not model.is_stale(graph)}

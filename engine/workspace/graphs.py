@@ -1,5 +1,6 @@
 """A graph on disk."""
 
+from functools import lru_cache
 from pathlib import Path
 
 import polars as pl
@@ -33,3 +34,11 @@ def open_graph(folder: Path) -> Graph:
         graph = Graph(entities, relations, **load_file(folder / "triples.safetensors"))
     vars(graph)["fingerprint"] = fingerprint  # fills the cached property
     return graph
+
+
+@lru_cache(maxsize=16)
+def kept_share(earlier: Path, later: Path, *fingerprints: str) -> float:
+    """The share of one version's entities that another has. The fingerprints only keep the cache true."""
+    with reading(later):
+        old, new = (pl.read_parquet(f / "entities.parquet", columns=["id"], glob=False)["id"] for f in (earlier, later))
+    return int(old.is_in(new.implode()).sum()) / len(old)

@@ -1,6 +1,5 @@
 """Renaming and deleting, with all that hangs on a graph or a checkpoint."""
 
-import json
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -9,9 +8,9 @@ from pathlib import Path
 from engine.errors import LacunaError
 from engine.wording import counted
 from engine.workspace.aligners import AlignerCheckpoint
-from engine.workspace.checkpoints import Checkpoint
+from engine.workspace.checkpoints import Checkpoint, relabel
 from engine.workspace.decisions import DecisionLog, FactLog, partners_of
-from engine.workspace.files import MANIFEST, remove_folder, write_json
+from engine.workspace.files import remove_folder
 from engine.workspace.jobs import all_jobs, forget
 from engine.workspace.lessons import lessons_file
 from engine.workspace.log import connected, move_topics
@@ -73,16 +72,6 @@ def delete_checkpoint(workspace: Workspace, folder: Path) -> None:
         if any(job.is_active and graphs & set(job.graphs) for job in all_jobs(workspace)):
             raise LacunaError("A training that is under way may build on this model. Wait for it, or cancel it.")
         remove_folder(folder)
-
-
-def relabel(checkpoint: Path, name: str, new_name: str) -> None:
-    """The one change that a checkpoint ever has: the name of its graph."""
-    manifest = json.loads((checkpoint / MANIFEST).read_bytes())
-    if "graphs" in manifest:
-        manifest["graphs"] = [new_name if graph == name else graph for graph in manifest["graphs"]]
-    else:
-        manifest["graph"] = new_name
-    write_json(checkpoint / MANIFEST, manifest)
 
 
 def _models_of(workspace: Workspace, name: str) -> list[Checkpoint]:

@@ -48,4 +48,12 @@ def load_scorer(checkpoint: Checkpoint, graph: Graph, facts: Facts) -> Scorer:
 
 def memory_for(checkpoint: Checkpoint, graph: Graph) -> float:
     """In bytes, generously: as if it shared nothing with any other model."""
-    return GROWTH * checkpoint.size + BYTES_A_FACT * len(graph.train)
+    return GROWTH * checkpoint.size + sum(map(_adapted, checkpoint.family())) + BYTES_A_FACT * len(graph.train)
+
+
+def _adapted(checkpoint: Checkpoint) -> float:
+    """The encoder that adapters are loaded into, twice, as KG-BERT has it. What is not stated is as in BERT-base."""
+    if not checkpoint.manifest.settings.get("adapter_rank"):
+        return 0
+    shape = {"vocab_size": 30_000, "hidden_size": 768, "num_hidden_layers": 12} | checkpoint.details()["architecture"]
+    return 2 * 4 * shape["hidden_size"] * (shape["vocab_size"] + 12 * shape["num_hidden_layers"] * shape["hidden_size"])

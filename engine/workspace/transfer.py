@@ -14,14 +14,12 @@ from engine.graph.graph import Graph
 from engine.graph.readers.files import File, members_of
 from engine.text.encoder import ENGLISH, own_encoders
 from engine.workspace.aligners import AlignerCheckpoint, open_pairing
-from engine.workspace.checkpoints import Checkpoint
+from engine.workspace.checkpoints import Checkpoint, relabel
 from engine.workspace.files import MANIFEST, format_of, reading, sync, workbench
-from engine.workspace.housekeeping import relabel
 from engine.workspace.loading import load_predictor
-from engine.workspace.workspace import ALIGNER_FORMAT, GRAPH_NAME, Workspace
+from engine.workspace.workspace import ALIGNER_FORMAT, GRAPH_NAME, LEAST_OVERLAP, Workspace
 
 PLAIN_ARCHITECTURES: tuple[str, ...] = ("bert", "roberta", "xlm-roberta", "distilbert", "mpnet", "electra", "albert")
-LEAST_OVERLAP = 0.5  # the share of a model's entities that a graph must have for the model to be one of that graph
 
 
 def packed(checkpoint: Checkpoint | AlignerCheckpoint) -> bytes:

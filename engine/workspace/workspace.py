@@ -16,14 +16,15 @@ from engine.completion.predictor import Predictor
 from engine.completion.registry import KINDS, kind_called
 from engine.errors import LacunaError
 from engine.graph.graph import Graph
-from engine.workspace.checkpoints import Checkpoint
+from engine.workspace.checkpoints import Checkpoint, relabel
 from engine.workspace.decisions import FactLog
 from engine.workspace.files import format_of, new_folder
-from engine.workspace.graphs import open_graph, stored_fingerprint, write_graph
+from engine.workspace.graphs import kept_share, open_graph, stored_fingerprint, write_graph
 from engine.workspace.home import Home
 from engine.workspace.loading import load_predictor
 
 BUNDLED_CHECKPOINTS = Path(__file__).parents[2] / "checkpoints"
+LEAST_OVERLAP = 0.5  # the share of a model's entities that a graph must have for the model to be one of that graph
 DEMO_GRAPHS = "world", "cldr-zh"
 GRAPH_NAME = re.compile(r"\w[\w.-]{0,59}")
 ALIGNER_FORMAT = "Lacuna aligner"
@@ -92,14 +93,18 @@ class Workspace(Home):
     def is_graph_of(self, name: str, checkpoint: Path, trained_as: str, fingerprint: str) -> bool:
         """A checkpoint belongs to the graph that has its fingerprint, or the name that it was trained under.
 
-        A user's own graph may be called as the demo is, so the demo's models go by content alone, of any version.
+        A user's own graph may be called as the demo is, so the demo's models go by content: that of the graph, or
+        of an earlier version whose entities it mostly still has.
         """
+        *earlier, newest = self.versions(name)
+        if fingerprint == stored_fingerprint(newest):
+            return True
         if not (is_bundled(checkpoint) and trained_as in DEMO_GRAPHS):
-            return name == trained_as or fingerprint == stored_fingerprint(self.graph_folder(name))
-        for version in reversed(self.versions(name)):
+            return name == trained_as
+        for version in earlier:
             with suppress(LacunaError):  # a damaged version has been superseded
                 if stored_fingerprint(version) == fingerprint:
-                    return True
+                    return kept_share(version, newest, fingerprint, stored_fingerprint(newest)) >= LEAST_OVERLAP
         return False
 
     def newest_checkpoints(self, name: str) -> dict[str, Checkpoint]:
@@ -123,13 +128,14 @@ class Workspace(Home):
     def new_checkpoint_path(self, name: str, kind: str) -> Path:
         return self.writable("checkpoints") / f"{name}-{kind}-{datetime.now(UTC):%Y%m%d}-{uuid.uuid4().hex[:6]}"
 
-    def take_copy(self, checkpoint: Checkpoint) -> Checkpoint:
+    def take_copy(self, name: str, checkpoint: Checkpoint) -> Checkpoint:
         """A parent has to lie beside its child, so a bundled one is copied into the workspace, with its own."""
         root = self.writable("checkpoints")
         for member in (member for member in reversed(checkpoint.family()) if not (root / member.name).exists()):
             with new_folder(root / member.name) as folder:
                 for file in member.folder.iterdir():
                     shutil.copyfile(file, folder / file.name)
+                relabel(folder, member.manifest.graph, name)
         return Checkpoint.open(root / checkpoint.name)
 
     def predictor(self, name: str, kind: str | None = None, train_only: bool = False) -> Predictor:

@@ -14,7 +14,7 @@ def test_an_answer_comes_from_the_graph_or_is_marked_as_predicted(page):
     page.goto("/ask?graph=world")
     ask(page, "Which country is Hyderabad in?")
     expect(rows(page, "Answers").first).to_contain_text(re.compile("India.*known"))
-    page.get_by_role("button", name="1176734").first.click()
+    page.get_by_role("button", name="Pakistan").first.click()
     expect(rows(page, "Answers").first).to_contain_text("Pakistan")
     ask(page, "What continent is Germany on?")
     expect(rows(page, "Answers").first).to_contain_text(re.compile(r"Europe.*predicted.*\d+%"))

@@ -57,5 +57,6 @@ def test_rows_that_are_no_table_get_a_message(page):
 
 
 def test_a_plausible_triple_is_shown_with_its_likelier_rival(page):
-    page.goto("/classify?graph=world&head=country:DE&relation=continent&tail=continent:AS")
-    expect(page.get_by_text("another is likelier: Germany → is on continent → Europe")).to_be_visible()
+    page.goto("/classify?graph=world&head=country:JP&relation=capital&tail=city:1857910")  # Kyoto
+    expect(page.get_by_text("Plausible")).to_be_visible()
+    expect(page.get_by_text("another is likelier: Japan → has capital → Tokyo")).to_be_visible()

@@ -86,7 +86,7 @@ def test_columns_are_chosen_and_the_graph_is_extended_renamed_and_deleted(page, 
     page.get_by_text("More facts for odd").click()
     expect(page.get_by_text("New: 1 fact and 1 entity.")).to_be_visible()
     click(page, "Import")
-    expect(page.get_by_test_id("stSidebar")).to_contain_text("3 facts")
+    expect(page.get_by_test_id("stMetric").filter(has_text="Facts")).to_contain_text("3")
 
     click(page, "Rename or delete", "radio")
     page.get_by_role("textbox", name="New name").fill("even")

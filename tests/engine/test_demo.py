@@ -1,4 +1,3 @@
-import shutil
 from collections import Counter
 from dataclasses import asdict, replace
 
@@ -11,15 +10,18 @@ from engine.alignment.registry import ALIGNERS
 from engine.completion.evaluation import rank_facts
 from engine.completion.registry import KINDS
 from engine.graph.readers.formats import read_table
+from engine.graph.readers.importing import ImportReport
 from engine.graph.readers.triples import triple_rows
 from engine.text.encoder import EncoderUnavailable
 from engine.workspace.aligners import aligner_checkpoints, open_pairing
+from engine.workspace.checkpoints import Checkpoint
 from engine.workspace.decisions import DecisionLog
 from engine.workspace.housekeeping import rename_graph
+from engine.workspace.importing import Import
 from engine.workspace.workspace import BUNDLED_CHECKPOINTS
 from tests import planted
 from train.__main__ import parse
-from train.demo import RECIPES, rebuild
+from train.demo import LISTING, RECIPES, rebuild
 from train.run import train
 from train.shared.scripts import preset_of
 
@@ -52,6 +54,7 @@ def test_every_model_comes_trained_on_the_demo_as_its_recipe_says_and_all_fit_in
     trained = models | aligners
     for options, config in (parse(recipe.split()) for recipe in RECIPES):
         assert trained[options.kind].manifest.settings == asdict(config)
+    assert {c.folder.name for c in trained.values()} == set((BUNDLED_CHECKPOINTS / LISTING).read_text().split())
     assert sum(file.stat().st_size for c in trained.values() for file in c.folder.iterdir()) <= 30e6
 
 
@@ -72,8 +75,11 @@ def test_the_demos_models_follow_its_content_and_not_its_name(installed, tmp_pat
     installed.save_graph(demo.NAME, own := planted.graph(tmp_path))
     assert installed.checkpoints(demo.NAME) == aligner_checkpoints(installed, demo.NAME) == []
     assert installed.checkpoint("earth").manifest.kind == "blend" and aligner_checkpoints(installed, "earth")
+    grown = Import.of_one(installed, "earth", planted.graph_of(tmp_path, ["a r b"]), ImportReport(), add=True)
+    grown.store(installed)
+    assert installed.checkpoint("earth").is_stale(installed.graph("earth"))
     installed.save_graph("earth", own)
-    assert installed.checkpoint("earth").is_stale(own)
+    assert installed.checkpoints("earth") == []
 
 
 def test_a_blend_that_hears_a_bundled_model_takes_a_copy_and_comes_first(installed):
@@ -83,12 +89,11 @@ def test_a_blend_that_hears_a_bundled_model_takes_a_copy_and_comes_first(install
     assert [c.manifest.kind for c in installed.checkpoints(demo.NAME)].count("dkrl") == 1
 
 
-def test_a_rebuild_replaces_the_demos_models_and_no_other(trained, tmp_path):
-    own = trained.checkpoint("people", "frequency").folder
-    for folder in (own, *BUNDLED_CHECKPOINTS.glob("*-rules-*"), *BUNDLED_CHECKPOINTS.glob("*-bootea-*")):
-        shutil.copytree(folder, tmp_path / folder.name)
+def test_a_rebuild_replaces_the_models_that_it_made_and_no_other(tmp_path):
+    for name in ("world-rules-earlier", "world-lass-own"):
+        (tmp_path / name).mkdir()
+    (tmp_path / LISTING).write_text("world-rules-earlier\n")
     rebuild(tmp_path, [f"frequency {demo.NAME}"])
-    assert sorted(folder.name.rsplit("-", 2)[0] for folder in tmp_path.iterdir()) == [
-        "people-frequency",
-        "world-frequency",
-    ]
+    (new,) = (tmp_path / LISTING).read_text().split()
+    assert {path.name for path in tmp_path.iterdir()} == {new, "world-lass-own", LISTING}
+    assert Checkpoint.open(tmp_path / new).manifest.kind == "frequency"

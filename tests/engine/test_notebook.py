@@ -19,13 +19,14 @@ def world(tmp_path_factory):
     "table",
     [
         FACTS,
+        set(FACTS),
         [dict(zip(COLUMNS, fact, strict=True)) for fact in FACTS],
         pl.DataFrame(FACTS, COLUMNS, orient="row").select(COLUMNS[::-1]),
         pandas.DataFrame(FACTS, columns=COLUMNS),
         pandas.DataFrame(FACTS),
         pandas.DataFrame(FACTS, columns=["a", "rel", "b"]),
     ],
-    ids=["tuples", "records", "polars", "pandas", "untitled", "own titles"],
+    ids=["tuples", "set", "records", "polars", "pandas", "untitled", "own titles"],
 )
 def test_a_table_in_memory_gives_the_same_graph_as_a_file(table, tmp_path):
     from_file = planted.graph_of(tmp_path, FACTS)
@@ -48,8 +49,10 @@ def test_one_query_fails_with_its_cause_and_a_bad_row_among_many_only_warns(worl
     model = world.model()
     with pytest.raises(LacunaError, match="Did you mean “Germany”"):
         model.predict("Gremany", "is on continent", "?")
-    with pytest.warns(UserWarning, match="line 2: No entity is called “Narnia”"):
-        answers = model.predict([(name, "is on continent", "?") for name in ("Germany", "Narnia")], top=1)
+    with pytest.raises(LacunaError, match="no rows"):
+        model.predict([])
+    with pytest.warns(UserWarning, match="line 2: No entity is called “Narnia”.*\n.*line 3: The row has no relation"):
+        answers = model.predict([("Germany", "is on continent", None), ("Narnia", "borders", "?"), ("Peru",)], top=1)
     assert answers["head_name", "tail_name"].rows() == [("Germany", "Europe")]
     verdicts = model.classify([("Germany", "is on continent", name) for name in ("Europe", "Africa")], evidence=True)
     assert verdicts["verdict"].to_list() == ["true", "false"] and "borders" in verdicts["evidence"][0]

@@ -58,7 +58,7 @@ def contents(workspace):
             *predict(model, TripleRows.single("oakby", "citizen_of", "?"), top=2)[0]["score"],
             *classify(model, TripleRows.single("007", "lives_in", "firham"))["probability"],
         ]
-    for checkpoint in aligner_checkpoints(workspace, PAIR, pairing):
+    for checkpoint in aligner_checkpoints(workspace, *PAIR):
         alignment = checkpoint.load(pairing).align(known_from(log.standing(), *pairing.graphs))
         figures[checkpoint.manifest.kind] = [float(alignment.probabilities.sum())]
     return json.loads(json.dumps({"exact": exact, "figures": figures}))

@@ -24,7 +24,6 @@ from engine.wording import counted
 from engine.workspace.jobs import FAILED, jobs_of, start_job
 
 PLACES = 5
-SUMMARIES = {name: kind.summary for name, kind in ALIGNERS.items()}
 FEW_SEEDS = 500
 
 
@@ -51,7 +50,7 @@ def _leaderboard(bench: PairBench, alignments: dict[str, Alignment]) -> None:
     ]
     table = pl.DataFrame(rows)
     table = table.sort("mrr", descending=True, nulls_last=True, maintain_order=True) if "mrr" in table else table
-    st.html(leaderboard(table, SUMMARIES))
+    st.html(leaderboard(table))
     if few := [c.manifest.seeds for c in bench.checkpoints.values() if c.manifest.seeds < FEW_SEEDS]:
         st.caption(
             f"The aligners from papers read no names, and had {counted(max(few), 'seed')} to learn from. "

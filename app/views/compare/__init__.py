@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from app import resources, url
+from app import url
 from app.bench import Bench
 from app.views.compare import held_out, question
 from app.widgets import charts
@@ -33,11 +33,7 @@ def show(bench: Bench) -> None:
         st.info("This graph has no test facts to measure on.")
         url.link("compare", "Compare the answers to one question", view="question")
     else:
-        current = {kind: model for kind, model in bench.models.items() if not model.is_stale(bench.graph)}
-        cases = resources.cases_in(tuple(model.folder for model in current.values()), bench.edition)
-        held_out.HeldOut(bench, current, cases).show(view, tools)
-        if stale := [kind for kind in bench.models if kind not in current]:
-            st.caption(f"Left out, since the graph has changed since their training: {', '.join(stale)}.")
+        held_out.HeldOut(bench).show(view, tools)
 
 
 def _map(bench: Bench) -> None:

@@ -1,12 +1,10 @@
 """The current models on the test facts that they share: in all, by group, by calibration, and where they differ."""
 
-from collections.abc import Mapping
-
 import polars as pl
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from app import url
+from app import resources, url
 from app.bench import Bench
 from app.reports import comparison as report
 from app.reports.document import export_button
@@ -15,7 +13,6 @@ from app.widgets.downloads import download_menu
 from app.widgets.rows import Row, row_list
 from engine.completion import comparison
 from engine.graph.readers.triples import PARTS
-from engine.workspace.checkpoints import Checkpoint
 
 GROUPINGS = {
     "relation": "",
@@ -26,7 +23,9 @@ COSTS = {"model": pl.String, "training_s": pl.Float64, "latency_ms": pl.Float64,
 
 
 class HeldOut:
-    def __init__(self, bench: Bench, models: Mapping[str, Checkpoint], cases: pl.DataFrame) -> None:
+    def __init__(self, bench: Bench) -> None:
+        models = bench.current_models
+        cases = resources.cases_in(tuple(model.folder for model in models.values()), bench.edition)
         self._bench, self._models, self._cases = bench, models, cases
         costs = [
             (kind, c.manifest.seconds, c.manifest.metrics["latency_ms"], c.size / 1e6) for kind, c in models.items()
@@ -44,9 +43,9 @@ class HeldOut:
         {"leaderboard": self._leaderboard, "groups": self._groups, "calibration": self._calibration}[view]()
 
     def _leaderboard(self) -> None:
-        st.html(metrics.leaderboard(self._table, report.SUMMARIES))
+        st.html(metrics.leaderboard(self._table))
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.caption(report.protocol(self._cases))
+            st.caption(metrics.protocol(self._bench, self._cases))
             url.link("models", "Train more")
             download_menu("leaderboard", lambda: self._table)
 
@@ -55,13 +54,13 @@ class HeldOut:
         st.radio("By", GROUPINGS, horizontal=True, label_visibility="collapsed", **url.bound("groups", grouping))
         table = comparison.by_group(self._bench.graph, self._cases, grouping)
         charts.show_chart(charts.group_grid(table, self._table["model"]))
-        st.caption(f"{report.GROUPS} {GROUPINGS[grouping]}")
+        st.caption(f"{charts.GROUPS} {GROUPINGS[grouping]}")
         download_menu(f"by-{grouping}", lambda: table)
 
     def _calibration(self) -> None:
         table = comparison.reliability(self._cases)
         charts.show_chart(charts.reliability_curves(table))
-        st.caption(f"{report.CALIBRATION} Double-click a model's name to see it alone.")
+        st.caption(f"{charts.CALIBRATION} Double-click a model's name to see it alone.")
         download_menu("calibration", lambda: table)
 
     def _disagreements(self) -> None:

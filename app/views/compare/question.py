@@ -49,7 +49,7 @@ def show(bench: Bench, tools: DeltaGenerator) -> None:
                 st.caption("It has no answer.")
     if not lists:
         return
-    notes = [HOW_SURE, *[BLIND] * is_blind, *_overlaps(lists)]
+    notes = [HOW_SURE, *[BLIND] * is_blind, *_overlaps(lists), *filter(None, [bench.staleness(lists)])]
     plain(" ".join(notes), "lacuna-quiet")
     if len(lists) > 1 and any(lists.values()):
         charts.show_chart(charts.rank_flow(lists))

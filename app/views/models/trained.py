@@ -12,10 +12,9 @@ from app.bench import Bench
 from app.resources import workspace
 from app.widgets.colours import model_colour
 from app.widgets.downloads import download_menu
-from app.widgets.metrics import METRICS
+from app.widgets.metrics import METRICS, SUMMARIES
 from app.widgets.rows import Row, row_list
 from app.widgets.text import errors_shown, escape, headed
-from engine.alignment.registry import ALIGNERS
 from engine.completion.registry import KINDS
 from engine.graph.readers.files import File
 from engine.workspace.aligners import AlignerCheckpoint, aligner_checkpoints
@@ -66,7 +65,7 @@ def _row(bench: Bench, checkpoint: Trained) -> Row:
 
 def _details(bench: Bench, checkpoint: Trained) -> None:
     manifest, folder = checkpoint.manifest, checkpoint.folder
-    headed(manifest.kind, (KINDS.get(manifest.kind) or ALIGNERS[manifest.kind]).summary)
+    headed(manifest.kind, SUMMARIES[manifest.kind])
     if test := manifest.metrics.get("test"):
         for column, name in zip(st.columns(len(HEADLINES)), HEADLINES, strict=True):
             column.metric(METRICS[name].title, METRICS[name].form.format(test[name]), help=METRICS[name].meaning)
@@ -74,7 +73,7 @@ def _details(bench: Bench, checkpoint: Trained) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.download_button(
             "Export", lambda: packed(checkpoint), f"{folder.name}.zip", icon=":material/download:", type="tertiary",
-            on_click="ignore", help="A zip file with all that another Lacuna needs.",
+            on_click="ignore", help="A zip file for another Lacuna, with the models that it is built on.",
         )  # fmt: skip
         if isinstance(checkpoint, Checkpoint) and KINDS[manifest.kind].has_vectors:
             download_menu(f"{folder.name}-embeddings", lambda: _embeddings(bench, folder), "Embeddings")

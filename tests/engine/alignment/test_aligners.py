@@ -60,7 +60,7 @@ def test_a_trained_aligner_is_used_again_until_the_seeds_change_and_survives_a_n
     pairing, pairs = twins
     for _ in range(2):
         aligner_for(home, ("a", "b"), pairing, Known(pairs[:SEEDS]), "iptranse", "quick")
-    [checkpoint] = [c for c in aligner_checkpoints(home, ("a", "b"), pairing) if c.manifest.kind == "iptranse"]
+    [checkpoint] = [c for c in aligner_checkpoints(home, "a", "b") if c.manifest.kind == "iptranse"]
     assert not checkpoint.is_current(pairing, Known(pairs[:10])) and home.unreadable_checkpoints() == {}
     grown = planted.graph_of(tmp_path, [("A", "r", "L11"), ("L11", "r", "L12")])
     alignment = checkpoint.load(replace(pairing, left=grown)).align(Known())

@@ -43,7 +43,7 @@ def test_reliability_sets_what_was_said_against_what_was_true(cases):
 
 def test_groups_cover_every_query(graph):
     cases = comparison.shared_cases(graph, {})
-    for grouping in comparison.GROUPINGS:
+    for grouping in ("relation", "cardinality", "degree"):
         assert comparison.by_group(graph, cases, grouping)["queries"].sum() == 2 * len(graph.test)
     kinds = dict(zip(graph.relations.ids.gather(cases["relation"]), cases["cardinality"], strict=True))
     assert (kinds["married_to"], kinds["lives_in"]) == ("one to one", "many to one")
