@@ -26,8 +26,11 @@ SEEDS = 120
 
 
 @pytest.fixture(scope="module")
-def home(tmp_path_factory):
-    return Workspace(tmp_path_factory.mktemp("aligners"))
+def home(tmp_path_factory, twins):
+    home = Workspace(tmp_path_factory.mktemp("aligners"))
+    for name, graph in zip("ab", twins[0].graphs, strict=True):
+        home.save_graph(name, graph)
+    return home
 
 
 @pytest.fixture(scope="module", params=ALIGNERS)
