@@ -67,7 +67,7 @@ def test_the_demo_runs(python, own_files, tmp_path):
     assert "Traceback" not in log.read_text()
 
     there = {"folder": folder, "LACUNA_HOME": str(home)}
-    query = "predict", "world", "Japan", "is on continent", "?", "--model", "lass", "--top", "3"
-    assert "Asia" in run(python.with_name("lacuna"), *query, **there)
+    query = "predict", "world", "Germany", "is on continent", "?", "--model", "lass", "--top", "3"
+    assert "Europe" in run(python.with_name("lacuna"), *query, **there)
     assert run(python, "-c", IN_A_NOTEBOOK, **there) == "10\n"
     assert {path.name for path in folder.iterdir()} == {"log", *own_files}

@@ -4,13 +4,17 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import torch
 
 from engine.arrays import int_rows
 from engine.completion import cross_encoder
+from engine.completion.adapters import with_adapters
+from engine.completion.networks import learned
 from engine.completion.ranking import BEST_TIER
 from engine.device import choose_device
 from engine.errors import LacunaError
 from engine.graph.readers.files import File
+from engine.text.encoder import load_encoder
 from engine.workspace.transfer import packed, pick_up
 from tests import planted
 from tests.encoder import make_roberta
@@ -106,13 +110,33 @@ def test_dkrl_with_cbow_knows_an_entity_by_its_description_alone(workspace, tmp_
     assert scorer.graph.entities.number("farsk") in scorer.rank(query).top(2).entities
 
 
-def test_adapters_learn_and_only_they_are_stored(workspace, tmp_path, trained):
-    scorer = brief(workspace, tmp_path, "lass", adapter_rank=4, fewest_steps=100, most_steps=100, learning_rate=0.01)
-    facts = scorer.graph.test[scorer.graph.test[:, 1] == scorer.graph.relations.number("speaks")]
-    assert np.mean(scorer.score(facts) > scorer.score(facts[:, ::-1].copy())) > 0.9
+def test_an_adapter_learns_a_correction_of_its_rank_and_leaves_the_matrix_alone():
+    torch.manual_seed(0)
+    layer, inputs = torch.nn.Linear(8, 8, bias=False), torch.eye(8)
+    original = layer.weight.detach().clone()
+    wanted = original + torch.randn(8, 2) @ torch.randn(2, 8)
+    optimiser = torch.optim.Adam(learned(with_adapters(layer, 2)).values(), lr=0.05)
+    for _ in range(300):
+        optimiser.zero_grad()
+        (layer(inputs) - wanted.T).square().sum().backward()
+        optimiser.step()
+    assert torch.allclose(layer.weight, wanted, atol=0.01)
+    assert torch.equal(layer.parametrizations.weight.original, original)
+
+
+def test_only_adapters_are_stored_and_the_served_encoder_has_them_added(workspace, tmp_path, trained):
+    scorer = brief(workspace, tmp_path, "lass", adapter_rank=4, learning_rate=0.01)
     stored, whole = (own.weights().tensors for own in (workspace.checkpoint("g"), trained.checkpoint("people", "lass")))
-    assert any(name.endswith(".up") and tensor.any() for name, tensor in stored.items())
     assert sum(tensor.nbytes for tensor in stored.values()) < sum(tensor.nbytes for tensor in whole.values()) / 4
+
+    layer = "encoder.layer.0.attention.self.value"
+    up, down = (stored[f"triples.encoder.{layer}.parametrizations.weight.0.{half}"] for half in ("up", "down"))
+    served, original = (
+        encoder.get_submodule(layer).weight.detach().cpu().numpy()
+        for encoder in (scorer._reader.encoder, load_encoder(os.environ["LACUNA_ENCODER"])[1])
+    )
+    correction = up.astype(np.float32) @ down.astype(np.float32)
+    assert np.abs(correction).max() > 0.001 and served == pytest.approx(original + correction, abs=1e-5)
 
 
 def test_adapters_answer_only_with_the_encoder_that_they_were_trained_on(workspace, tmp_path, monkeypatch):
