@@ -1,6 +1,7 @@
 """What each figure is called and what it means, and the leaderboard that shows models or aligners by them."""
 
 import html
+import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -19,6 +20,11 @@ class Metric(NamedTuple):
     title: str
     form: str
     meaning: str
+
+    def written(self, value: float | None) -> str:
+        """A time or a size is never nothing."""
+        text = "" if value is None else self.form.format(value)
+        return re.sub(r"^0(\.0)? ", lambda zero: "<0.1 " if zero[1] else "<1 ", text)
 
 
 METRICS = {
@@ -46,7 +52,7 @@ def leaderboard(table: pl.DataFrame) -> str:
 
     def cells(row: Mapping[str, Any]) -> list[str]:
         kind, colour = row[kinds], model_colour(row[kinds])
-        figures = {name: "" if row[name] is None else metric.form.format(row[name]) for name, metric in shown.items()}
+        figures = {name: html.escape(metric.written(row[name])) for name, metric in shown.items()}
         if figures.get("mrr"):
             figures["mrr"] = f'<div class="lacuna-score">{markup.bar(row["mrr"], colour)}<b>{figures["mrr"]}</b></div>'
         return [f'<b title="{html.escape(SUMMARIES[kind])}">{dotted(kind, colour)}</b>', *figures.values()]

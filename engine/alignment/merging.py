@@ -95,5 +95,4 @@ def _united(own: Catalog, other: Catalog, partners: Ints, other_name: str) -> tu
 
 def _given_texts(catalog: Catalog) -> pl.DataFrame:
     """Nulls where the catalog has only filled in a default. An id that is a word is a name."""
-    is_name = (pl.col("name") != pl.col("id")) | has_text(catalog)
-    return catalog.table.with_columns(pl.when(is_name).then("name"), pl.col("description").replace("", None))
+    return catalog.described((pl.col("name") != pl.col("id")) | has_text(catalog))

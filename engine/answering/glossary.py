@@ -52,9 +52,8 @@ class Glossary:
             reached = follow(self._graph.facts, entity, (first,))[-1].entities
             onward = self._graph.profile.fit_of_all(reached[0]) if len(reached) else np.zeros(len(fits))
             for second in (r for r in named if onward[r] >= LEAST_FIT):
-                if (places := self._own_places(wording, first, second)) and not self._names_the_type(
-                    wording, places[1], first, second
-                ):
+                places = self._own_places(wording, first, second)
+                if places and not self._names_the_type(wording, places[1], first, second):
                     is_in_order = abs(places[0] - wording.index(MASK)) <= abs(places[1] - wording.index(MASK))
                     suits = firsts[first] * (0.85 + 0.05 * is_in_order + 0.05 * onward[second])
                     paths[first, second] = self.coverage(wording, (first, second)) * suits
@@ -137,9 +136,8 @@ class Glossary:
 
     def _names_the_type(self, wording: Words, place: int, first: int, second: int) -> bool:
         """Whether the second step rests on part of its name, which is also the type of the first step's answers."""
-        return stem(wording[place]) in content(self._types[first]) and not content(self._names[second]) <= content(
-            wording
-        )
+        is_named_in_full = content(self._names[second]) <= content(wording)
+        return not is_named_in_full and stem(wording[place]) in content(self._types[first])
 
     @cached_property
     def _vectors(self) -> Floats | None:

@@ -66,7 +66,8 @@ class Scorer(ABC):
 
     def __init__(self, weights: Weights, graph: Graph, facts: Facts, parents: Mapping[str, "Scorer"]) -> None:
         """`graph` gives names and types. Evidence comes from `facts` alone."""
-        self.weights, self.graph, self.facts = weights, graph, facts
+        self.graph, self.facts = graph, facts
+        self._stored = weights  # while it is held, the same checkpoint on other facts shares it
 
     @abstractmethod
     def rank(self, queries: Ints) -> Ranking:

@@ -42,6 +42,10 @@ class Catalog:
             )
         )
 
+    def described(self, has_name: pl.Expr) -> pl.DataFrame:
+        """The reverse of `of`: nulls in place of empty descriptions, and of the names that only stand in."""
+        return self.table.with_columns(pl.when(has_name).then("name"), pl.col("description").replace("", None))
+
     def __len__(self) -> int:
         return self.table.height
 

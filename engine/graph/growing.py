@@ -57,7 +57,7 @@ def _stated(catalog: Catalog, named_elsewhere: pl.Series) -> pl.DataFrame:
         & pl.col("id").str.contains("://")
         & pl.col("id").is_in(named_elsewhere.implode())
     )
-    return catalog.table.with_columns(pl.when(~is_stand_in).then("name"), pl.col("description").replace("", None))
+    return catalog.described(~is_stand_in)
 
 
 def _without_attributes(table: pl.DataFrame, newer: Catalog) -> pl.DataFrame:

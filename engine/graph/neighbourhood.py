@@ -57,9 +57,8 @@ def neighbourhood(
         new = ~np.isin(targets, list(drawn))
         order = np.lexsort((-degrees[targets[new]], along[new]))
         turns = np.arange(len(order)) - np.searchsorted(along[new], along[new])
-        added = list(dict.fromkeys(targets[new][order[np.argsort(turns, kind="stable")[: 100 * count]]].tolist()))[
-            :count
-        ]
+        in_turn = targets[new][order[np.argsort(turns, kind="stable")[: 100 * count]]]
+        added = list(dict.fromkeys(in_turn.tolist()))[:count]
         drawn.add_nodes_from(added)
         joined = np.isin(targets, list(drawn))
         for edge in zip(along[joined], targets[joined], strict=True):

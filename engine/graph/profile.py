@@ -71,7 +71,10 @@ class Profile:
         return MISSING_SHARE * odds
 
     def gaps(self, relation: int | None = None) -> tuple[Ints, Floats]:
-        """The queries that may lack an answer, and their `pull`, the greatest first."""
+        """The queries that may lack an answer, and their `pull`, the greatest first.
+
+        There are too many to ask `fit` of each, so here it is a product of matrices.
+        """
         count = self.facts.relation_count
         relations = np.arange(2 * count) if relation is None else np.array([relation, relation + count])
         shares = (sparse.diags_array(1 / (self._trait_sizes + 1)) @ self._together[:, relations]).tocsr()

@@ -68,7 +68,7 @@ def _details(bench: Bench, checkpoint: Trained) -> None:
     headed(manifest.kind, SUMMARIES[manifest.kind])
     if test := manifest.metrics.get("test"):
         for column, name in zip(st.columns(len(HEADLINES)), HEADLINES, strict=True):
-            column.metric(METRICS[name].title, METRICS[name].form.format(test[name]), help=METRICS[name].meaning)
+            column.metric(METRICS[name].title, METRICS[name].written(test[name]), help=METRICS[name].meaning)
     st.caption(escape(" ".join(_remarks(bench, checkpoint))))
     with st.container(horizontal=True, vertical_alignment="center"):
         st.download_button(

@@ -17,6 +17,7 @@ from engine.graph.readers.table import DELIMITERS, LIST_SEPARATOR, Table, parse_
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 TABLE_ENDINGS = (".tsv", ".csv", ".txt", ".tab", ".parquet", ".jsonl", *WORKBOOKS)
 UPLOAD_ENDINGS = [*TABLE_ENDINGS, ".gz", ".zip"]
+FAR_CELL = "A stray cell may lie far from the table. Ctrl+End finds the last one: delete it, or save the table as CSV."
 
 
 def read_table(given: Path | File, delimiters: str = DELIMITERS) -> Table:
@@ -70,7 +71,8 @@ def _sheets(file: File) -> dict[str, Table]:
         shown = [sheet.name for sheet in book.sheets_metadata if sheet.visible == calamine.SheetVisibleEnum.Visible]
         cells = {name: _cells_of(book, name, merges=file.plain.suffix != ".ods") for name in shown}
     except calamine.CalamineError as error:
-        raise LacunaError(f"Cannot read {file.name}: {error}. Save it again as .xlsx, without a password.") from error
+        remedy = FAR_CELL if "Cell limit" in str(error) else "Save it again as .xlsx, without a password."
+        raise LacunaError(f"Cannot read {file.name}: {error}. {remedy}") from error
     filled = {name: [list(map(_text_of, row)) for row in rows] for name, rows in cells.items() if rows}
     if len(filled) < 2:
         sheet, rows = next(iter(filled.items()), ("", []))

@@ -94,7 +94,8 @@ def _triples(sources: Sources, from_rdf: list[pl.DataFrame], report: ImportRepor
         report.problems += read.problems
         if source.role == "facts" and read.may_start_with_titles:
             report.doubts.append(
-                f"{read.source}: the first row was read as a fact. If it is a header, make it head,relation,tail."
+                f"{read.source}: the first row was read as a fact. If it is a header, make it head,relation,tail, "
+                "or choose it under Header on the Data page."
             )
         parts.append(
             read.usable.select(

@@ -105,6 +105,15 @@ def test_a_merged_cell_holds_for_each_of_its_rows():
     assert facts_of(read({"a.xlsx": file.getvalue()})[0]) == {("a", "r", "b"), ("a", "s", "c")}
 
 
+def test_a_stray_cell_in_a_sheets_far_corner_is_named_as_the_cause():
+    with xlsxwriter.Workbook(file := io.BytesIO(), {"in_memory": True}) as book:
+        sheet = book.add_worksheet()
+        sheet.write_row("A1", "arb")
+        sheet.write("XFD1048576", "x")
+    with pytest.raises(LacunaError, match="A stray cell"):
+        read({"a.xlsx": file.getvalue()})
+
+
 def test_a_workbook_holds_facts_and_entities_in_its_sheets():
     graph, _ = read({"a.xlsx": workbook(People=[("ID", "Name", "Age"), (7, "Ada", 36)], Links=[HEADER, *FACTS])})
     assert facts_of(graph) == set(FACTS)

@@ -61,6 +61,11 @@ def test_relations_that_suit_an_entity_fit_best(world):
     assert {world.relations.id(number) for number in fits.argsort()[-2:]} == {"located_in", "time_zone"}
 
 
+def test_the_pull_of_all_gaps_at_once_is_that_of_each(world):
+    queries, pulls = world.profile.gaps()
+    assert len(queries) > 1000 and pulls == pytest.approx(world.profile.pull(queries), rel=1e-3)
+
+
 def test_a_typo_is_forgiven_among_more_names_than_are_compared():
     names = names_for(60_000)
     finder = Finder(Catalog.of(names), "entity", np.zeros(len(names)))
