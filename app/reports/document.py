@@ -7,17 +7,17 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import streamlit as st
-
 from app.bench import Bench
 from app.widgets import markup
 from app.widgets.canvas import VIS_NETWORK
 from app.widgets.component import FOLDER, script_of
+from app.widgets.downloads import file_button
 
 if TYPE_CHECKING:
     import plotly.graph_objects as go
 
 POLICY = "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data: blob:"
+HELP = "One file to send to someone. It opens in any browser, without Lacuna or a network."
 
 
 class Report:
@@ -79,12 +79,7 @@ class Report:
 
 
 def export_button(name: str, report: Callable[[], Report]) -> None:
-    """The report is made only when it is asked for."""
-    st.download_button(
-        "Export as HTML", lambda: report().content(), f"{name}.html", "text/html", key=f"export:{name}",
-        help="One file to send to someone. It opens in any browser, without Lacuna or a network.",
-        icon=":material/ios_share:", type="tertiary", on_click="ignore",
-    )  # fmt: skip
+    file_button("Export as HTML", f"{name}.html", lambda: report().content(), help=HELP, icon=":material/ios_share:")
 
 
 def _text(path: Path) -> str:

@@ -51,15 +51,23 @@ def rows(page, label):
     return page.get_by_role("listbox", name=label).get_by_role("option")
 
 
+def at_rest(page):
+    page.wait_for_selector("[data-test-script-state=notRunning]")
+
+
 def pick(page, label, typed, match=None):
+    """It waits for the page that follows, on which the relations stand in another order."""
+    before = page.url
     page.locator(".lacuna-picker").get_by_role("combobox", name=label, exact=True).fill(typed)
     rows(page, "Matches").filter(has_text=match or typed).first.click()
+    expect(page).not_to_have_url(before)
+    at_rest(page)
 
 
 def press(page, key, button):
     """A key works once its button is on the page, and the page is at rest."""
     expect(page.get_by_role("button", name=button).first).to_be_enabled()
-    page.wait_for_selector("[data-test-script-state=notRunning]")
+    at_rest(page)
     page.keyboard.press(key)
 
 
@@ -79,7 +87,7 @@ def download(page, label="Download"):
 
 def exported(page, path):
     """The page's report, opened from a file in a browser that is offline."""
-    page.wait_for_selector("[data-test-script-state=notRunning]")
+    at_rest(page)
     with page.expect_download() as started:
         page.get_by_role("button", name="Export as HTML").locator("visible=true").click()
     started.value.save_as(path)

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from engine.alignment.registry import ALIGNERS
 from engine.completion.registry import KINDS
-from tests.browser.driving import choose, drawn, exported, rows
+from tests.browser.driving import at_rest, choose, drawn, exported, rows
 
 QUESTION = "graph=world&head=country:DE&relation=continent"
 
@@ -59,3 +59,14 @@ def test_an_answer_and_a_comparison_open_without_lacuna_or_a_network(page, tmp_p
     assert report.locator(".lacuna-table").text_content() == page.locator(".lacuna-table").text_content()
     expect(report.locator(".js-plotly-plot")).to_contain_text(["has capital", "perfect"])
     report.context.close()
+
+
+def test_a_file_waits_for_a_slow_browser_while_pages_are_drawn(page):
+    page.goto(f"/complete?{QUESTION}")
+    with page.expect_download() as started:
+        page.get_by_role("button", name="Export as HTML").click()
+    for row in (rows(page, "Answers").nth(place) for place in (1, 2, 3)):
+        row.click()
+        expect(page.locator(".lacuna-lead")).to_contain_text(row.locator(".lacuna-title").inner_text())
+        at_rest(page)
+    assert page.request.get(started.value.url).body() == started.value.path().read_bytes()

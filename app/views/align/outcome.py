@@ -10,7 +10,7 @@ from app import url
 from app.pair_bench import PairBench
 from app.resources import workspace
 from app.widgets import charts
-from app.widgets.downloads import download_menu
+from app.widgets.downloads import download_menu, file_button
 from app.widgets.problems import problem_list
 from app.widgets.text import errors_shown, escape
 from app.widgets.views import search_box
@@ -112,9 +112,7 @@ def files(bench: PairBench, snapshot: Snapshot | None) -> None:
         stem = "-".join(bench.names)
         for ending, title in FORMAT_NAMES.items():
             content = partial(lambda write: write(table(), bench.names), MAPPING_FORMATS[ending])
-            st.download_button(
-                title, content, stem + ending, on_click="ignore", icon=":material/download:", type="tertiary"
-            )
+            file_button(title, stem + ending, content)
         download_menu(stem, table, "A plain table")
         st.caption("SSSOM and the plain table also keep rejections and “no partner”.")
 

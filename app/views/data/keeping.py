@@ -5,7 +5,7 @@ import streamlit as st
 from app import resources, url
 from app.bench import Bench
 from app.resources import workspace
-from app.widgets.downloads import download_menu
+from app.widgets.downloads import download_menu, file_button
 from app.widgets.text import errors_shown, escape
 from engine.discovery.exporting import as_rdf, facts_with_provenance
 from engine.graph.writers import entity_table
@@ -21,10 +21,7 @@ def export(bench: Bench) -> None:
     )
     download_menu(f"{bench.name}-facts", lambda: facts_with_provenance(stored, log.standing()), "The facts")
     download_menu(f"{bench.name}-entities", lambda: entity_table(stored.entities), "The entities")
-    st.download_button(
-        "Everything, as RDF", lambda: as_rdf(stored, log.standing(), bench.name), f"{bench.name}.nt",
-        icon=":material/download:", type="tertiary", on_click="ignore",
-    )  # fmt: skip
+    file_button("Everything, as RDF", f"{bench.name}.nt", lambda: as_rdf(stored, log.standing(), bench.name))
 
 
 def manage(name: str) -> None:

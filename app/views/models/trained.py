@@ -11,7 +11,7 @@ from app import resources, url
 from app.bench import Bench
 from app.resources import workspace
 from app.widgets.colours import model_colour
-from app.widgets.downloads import download_menu
+from app.widgets.downloads import download_menu, file_button
 from app.widgets.metrics import METRICS, SUMMARIES
 from app.widgets.rows import Row, row_list
 from app.widgets.text import errors_shown, escape, headed
@@ -24,6 +24,7 @@ from engine.workspace.transfer import embedding_table, packed, pick_up
 from engine.workspace.workspace import is_bundled
 
 HEADLINES = ("mrr", "hits@1", "hits@10")
+EXPORT_HELP = "A zip file for another Lacuna, with the models that it is built on."
 
 Trained = Checkpoint | AlignerCheckpoint
 
@@ -71,10 +72,7 @@ def _details(bench: Bench, checkpoint: Trained) -> None:
             column.metric(METRICS[name].title, METRICS[name].written(test[name]), help=METRICS[name].meaning)
     st.caption(escape(" ".join(_remarks(bench, checkpoint))))
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.download_button(
-            "Export", lambda: packed(checkpoint), f"{folder.name}.zip", icon=":material/download:", type="tertiary",
-            on_click="ignore", help="A zip file for another Lacuna, with the models that it is built on.",
-        )  # fmt: skip
+        file_button("Export", f"{folder.name}.zip", lambda: packed(checkpoint), help=EXPORT_HELP)
         if isinstance(checkpoint, Checkpoint) and KINDS[manifest.kind].has_vectors:
             download_menu(f"{folder.name}-embeddings", lambda: _embeddings(bench, folder), "Embeddings")
         if not is_bundled(folder):
