@@ -30,4 +30,4 @@ def test_a_member_is_in_memory_once_and_its_weights_serve_any_facts(trained):
         load_predictor(trained.checkpoint("people", kind), graph, train_only).scorer
         for kind, train_only in (("blend", False), ("complex", False), ("complex", True))
     )
-    assert member in blend.scouts() and blind is not member and blind.weights is member.weights
+    assert member in blend.scouts() and blind is not member and blind._stored is member._stored
