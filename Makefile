@@ -8,8 +8,8 @@ INSTALLED := .venv/installed
 run: $(INSTALLED)  ## Serve the app. PORT= chooses the port.
 	$(BIN)/lacuna serve --port $(PORT)
 
-test: $(INSTALLED)
-	$(BIN)/python -m pytest
+test: $(INSTALLED)  ## The tests train tiny models, which gain more from processes than from threads.
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -4,6 +4,7 @@ import os
 from dataclasses import replace
 
 import pytest
+from filelock import FileLock
 from hypothesis import settings
 
 from engine.completion.registry import KINDS
@@ -33,13 +34,24 @@ def pytest_runtest_makereport():
     return report
 
 
+@pytest.fixture(scope="session")
+def common_folder(tmp_path_factory, worker_id):
+    """The same for all processes of a run."""
+    own = tmp_path_factory.getbasetemp()
+    return own if worker_id == "master" else own.parent
+
+
 @pytest.fixture(scope="session", autouse=True)
-def isolated(tmp_path_factory):
+def isolated(tmp_path_factory, common_folder):
+    encoder = common_folder / "encoder"
+    with FileLock(common_folder / "encoder.lock"):
+        if not encoder.exists():
+            make_encoder(encoder)
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("LACUNA_HOME", str(tmp_path_factory.mktemp("home")))
         patch.setenv("HF_HOME", str(tmp_path_factory.mktemp("hub")))
         patch.setenv("HF_HUB_OFFLINE", "1")
-        patch.setenv("LACUNA_ENCODER", str(make_encoder(tmp_path_factory.mktemp("encoder"))))
+        patch.setenv("LACUNA_ENCODER", str(encoder))
         yield
 
 
@@ -49,17 +61,19 @@ def workspace(tmp_path):
 
 
 @pytest.fixture(scope="session")
-def trained(tmp_path_factory, isolated):
-    """A workspace in which every model has been trained on the planted graph. Do not change it."""
-    workspace = Workspace(tmp_path_factory.mktemp("trained"))
-    workspace.save_graph("people", planted.graph(tmp_path_factory.mktemp("people")))
-    train(workspace, "people", "blend", "quick")
-    for kind in KINDS.keys() - workspace.newest_checkpoints("people"):
-        train(
-            workspace,
-            "people",
-            kind,
-            "quick",
-            config=replace(preset_of(kind, "quick"), **FOR_A_TINY_ENCODER.get(kind, {})),
-        )
+def trained(tmp_path_factory, common_folder, isolated, worker_id):
+    """A workspace in which every model has been trained on the planted graph. Do not change it.
+
+    The processes of a run share it, and each trains what no other has. Two work from opposite ends.
+    """
+    workspace = Workspace(common_folder / "trained")
+    with FileLock(common_folder / "blend.lock"):
+        if not workspace.home.exists():
+            workspace.save_graph("people", planted.graph(tmp_path_factory.mktemp("people")))
+            train(workspace, "people", "blend", "quick")
+    for kind in sorted(KINDS, reverse=worker_id == "gw1"):
+        with FileLock(common_folder / f"{kind}.lock"):
+            if kind not in workspace.newest_checkpoints("people"):
+                config = replace(preset_of(kind, "quick"), **FOR_A_TINY_ENCODER.get(kind, {}))
+                train(workspace, "people", kind, "quick", config=config)
     return workspace

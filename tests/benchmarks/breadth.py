@@ -22,7 +22,7 @@ from engine.workspace.lessons import stored_lessons
 from engine.workspace.workspace import Workspace
 from tests.benchmarks import graphs
 from tests.benchmarks.accuracy import lacuna
-from tests.browser.driving import chromium, press, rows, serving
+from tests.browser.driving import at_rest, chromium, press, rows, serving
 
 READING_SECONDS = 10  # after the first answer, and after the decisions
 CASES = 4  # the first pays for whatever is loaded once
@@ -43,7 +43,7 @@ class Visitor:
 
     def visit(self, link):
         """The milliseconds until the server has finished the view, and the browser has drawn it."""
-        self.page.wait_for_selector("[data-test-script-state=notRunning]")
+        at_rest(self.page)
         started = time.perf_counter()
         with self._socket.expect_event("framereceived", _ends_a_run):
             self.page.evaluate(GO, link)

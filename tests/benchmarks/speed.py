@@ -9,7 +9,7 @@ from engine.arrays import sample
 from engine.completion.questions import classify, predict
 from engine.graph.readers.triples import TripleRows
 from engine.workspace.workspace import Workspace
-from tests.browser.driving import chromium, drawn, rows, serving
+from tests.browser.driving import at_rest, chromium, drawn, rows, serving
 
 # Resolves with the milliseconds from the next press of the mouse to the frame after `selector` holds `text`.
 STOPWATCH = """([selector, text]) => { window.waited = new Promise((resolve) => {
@@ -78,11 +78,11 @@ def in_the_browser(scratch):
                 page.get_by_role("combobox", name=box).fill(fact["head"])
                 match = rows(page, "Matches").first.filter(has_text=fact["head_name"])
                 match.wait_for()
-                page.wait_for_selector("[data-test-script-state=notRunning]")
+                at_rest(page)
                 page.evaluate(STOPWATCH, [".lacuna-lead", fact["head_name"]])
                 match.click()
                 times.append(page.evaluate("window.waited"))
-                page.wait_for_selector("[data-test-script-state=notRunning]")
+                at_rest(page)
             figures |= spread(label, times)
     return figures
 

@@ -76,21 +76,25 @@ def choose(page, label, option):
     page.get_by_role("option", name=option, exact=True).click()
 
 
+def fetched(page, button):
+    """The file behind a button. Streamlit refuses a click that crosses a new drawing of the button."""
+    at_rest(page)
+    with page.expect_download() as started:
+        page.get_by_role("button", name=button).locator("visible=true").click()
+    return started.value
+
+
 def download(page, label="Download"):
     """The text of a table, as TSV. A data frame's own toolbar has a download button too, which may be drawn first."""
     page.get_by_test_id("stPopoverButton").filter(has_text=label).first.click()
-    with page.expect_download() as started:
-        page.get_by_role("button", name="TSV, for programs").click()
+    file = fetched(page, "TSV, for programs")
     page.keyboard.press("Escape")
-    return started.value.path().read_text("utf-8")
+    return file.path().read_text("utf-8")
 
 
 def exported(page, path):
     """The page's report, opened from a file in a browser that is offline."""
-    at_rest(page)
-    with page.expect_download() as started:
-        page.get_by_role("button", name="Export as HTML").locator("visible=true").click()
-    started.value.save_as(path)
+    fetched(page, "Export as HTML").save_as(path)
     report, faults = page.context.browser.new_context(offline=True).new_page(), []
     report.on("pageerror", faults.append)
     report.on("console", lambda message: message.type == "error" and faults.append(message.text))

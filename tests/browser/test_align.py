@@ -7,7 +7,7 @@ from engine.alignment.curation import attach
 from engine.workspace.decisions import DecisionLog
 from tests import planted
 from tests.browser.conftest import TRAINING_MS
-from tests.browser.driving import choose, download, drawn, pick, press, rows, serving
+from tests.browser.driving import at_rest, choose, download, drawn, fetched, pick, press, rows, serving
 
 
 @pytest.fixture
@@ -31,7 +31,7 @@ def test_the_demo_is_aligned_explained_and_merged(page):
     assert {"China", "中国"} < set(drawn(page, "Both neighbourhoods")["nodes"])
     page.get_by_role("radio", name="Relations").click()
     expect(page.get_by_text("facts overlap among paired entities")).to_be_visible()
-    page.wait_for_selector("[data-test-script-state=notRunning]")
+    at_rest(page)
     assert "located_in\t" in download(page)
     page.get_by_role("radio", name="Map").click()
     expect(page.locator(".js-plotly-plot")).to_contain_text("cldr-zh")
@@ -113,9 +113,7 @@ def test_mappings_come_in_and_go_out_and_an_aligner_is_trained(page, twins):
     file = {"name": "m.csv", "mimeType": "text/csv", "buffer": b"left,right\nL10,R86\nL0,nobody\n"}
     page.locator("input[type=file]").set_input_files(file)
     expect(page.get_by_text("m.csv, line 3")).to_be_visible()
-    with page.expect_download() as started:
-        page.get_by_role("button", name="SSSOM").click()
-    assert "left:L10\t" in started.value.path().read_text("utf-8")
+    assert "left:L10\t" in fetched(page, "SSSOM").path().read_text("utf-8")
     page.get_by_role("link", name="Curate").click()
     page.get_by_role("radio", name="Conflicts").click()
     page.get_by_role("button", name="Keep this").first.click()

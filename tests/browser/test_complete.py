@@ -2,7 +2,7 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.browser.driving import choose, download, drawn, pick, rows
+from tests.browser.driving import at_rest, choose, download, drawn, pick, rows
 
 
 def test_a_missing_fact_is_found_explained_linked_and_downloaded(page):
@@ -42,7 +42,7 @@ def test_namesakes_are_told_apart_and_fitting_relations_come_first(page):
     box.press("Enter")
     expect(page).to_have_url(re.compile("head=city%3A1176734"))
     expect(box).to_have_value("Hyderabad")
-    page.wait_for_selector("[data-test-script-state=notRunning]")
+    at_rest(page)
     page.get_by_role("combobox", name="Relation").click()
     expect(page.get_by_role("option").first).to_have_text(re.compile("is located in|is in time zone"))
 

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from engine.alignment.registry import ALIGNERS
 from engine.completion.registry import KINDS
-from tests.browser.driving import at_rest, choose, drawn, exported, rows
+from tests.browser.driving import at_rest, choose, drawn, exported, fetched, rows
 
 QUESTION = "graph=world&head=country:DE&relation=continent"
 
@@ -63,10 +63,9 @@ def test_an_answer_and_a_comparison_open_without_lacuna_or_a_network(page, tmp_p
 
 def test_a_file_waits_for_a_slow_browser_while_pages_are_drawn(page):
     page.goto(f"/complete?{QUESTION}")
-    with page.expect_download() as started:
-        page.get_by_role("button", name="Export as HTML").click()
+    file = fetched(page, "Export as HTML")
     for row in (rows(page, "Answers").nth(place) for place in (1, 2, 3)):
         row.click()
         expect(page.locator(".lacuna-lead")).to_contain_text(row.locator(".lacuna-title").inner_text())
         at_rest(page)
-    assert page.request.get(started.value.url).body() == started.value.path().read_bytes()
+    assert page.request.get(file.url).body() == file.path().read_bytes()

@@ -11,7 +11,7 @@ from engine.discovery.verdicts import MISSING, TRUE, Verdict
 from engine.workspace.decisions import DecisionLog, FactLog
 from engine.workspace.workspace import Workspace
 from tests import planted
-from tests.browser.driving import download, drawn, exported, serving
+from tests.browser.driving import at_rest, download, drawn, exported, serving
 from train.run import train
 
 MARKUP = "<u>*a*</u>\"'😀:smile:שלום"  # short enough not to be cut
@@ -70,7 +70,7 @@ def test_names_appear_as_typed_and_a_read_only_server_writes_nothing(browser, od
                     "({ network }) => network.body.data.nodes.map((node) => node.title.textContent)"
                 )
                 assert tooltips[0].startswith(MARKUP)
-                page.wait_for_selector("[data-test-script-state=notRunning]")
+                at_rest(page)
                 assert MARKUP in download(page, "Download the drawn facts").replace('""', '"')
             if (path, values) in EXPORTED:
                 report = exported(page, odd.home.with_name("report.html"))

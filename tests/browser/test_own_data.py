@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 
 from tests import planted
 from tests.browser.conftest import TRAINING_MS
-from tests.browser.driving import choose, download, pick, press, rows
+from tests.browser.driving import at_rest, choose, download, pick, press, rows
 
 MISSING = ("010", "married_to", "011")
 
@@ -16,7 +16,7 @@ def upload(page, name, content):
 def click(page, name, role="button"):
     """Once the page is at rest, since a button may be drawn anew."""
     expect(page.get_by_role(role, name=name, exact=True)).to_be_enabled()
-    page.wait_for_selector("[data-test-script-state=notRunning]")
+    at_rest(page)
     page.get_by_role(role, name=name, exact=True).click()
 
 
@@ -75,7 +75,7 @@ def test_columns_are_chosen_and_the_graph_is_extended_renamed_and_deleted(page, 
     upload(page, "odd.csv", b"n,who,does,whom\n1,a,r,b\n2,c,r,d\n")
     for part, title in (("Head", "who"), ("Relation", "does"), ("Tail", "whom")):
         expect(page.get_by_text("Say which column is what")).to_be_visible()
-        page.wait_for_selector("[data-test-script-state=notRunning]")
+        at_rest(page)
         choose(page, part, title)
     expect(page.get_by_text("odd: 4 entities, 1 relation, 2 facts.")).to_be_visible()
     click(page, "Import")
@@ -92,7 +92,7 @@ def test_columns_are_chosen_and_the_graph_is_extended_renamed_and_deleted(page, 
     page.get_by_role("textbox", name="New name").fill("even")
     click(page, "Rename")
     expect(page).to_have_url(re.compile("graph=even"))
-    page.wait_for_selector("[data-test-script-state=notRunning]")
+    at_rest(page)
     page.get_by_role("button", name="Delete this graph").click()
     page.get_by_role("textbox", name="Type its name").fill("even")
     click(page, "Delete")

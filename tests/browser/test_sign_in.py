@@ -10,7 +10,7 @@ from websockets.sync.client import connect
 from engine.discovery.verdicts import MISSING, TRUE, Verdict
 from engine.workspace.decisions import FactLog
 from engine.workspace.workspace import Workspace
-from tests.browser.driving import free_port, rows, serving
+from tests.browser.driving import at_rest, fetched, free_port, rows, serving
 from tests.browser.provider import Provider
 
 PASSWORD, NAME = "correct horse battery", "Zoë <b>李</b>"
@@ -48,15 +48,14 @@ def test_nothing_is_served_before_the_password_and_decisions_carry_the_name(brow
         expect(rows(page, "Decisions").first).to_contain_text("undone")
         assert [step.who for step in log.standing().steps] == ["Bo", NAME]
 
-        page.wait_for_selector("[data-test-script-state=notRunning]")
+        at_rest(page)
         page.get_by_test_id("stPopoverButton").filter(has_text="Download").click()
-        with page.expect_download() as started:
-            page.get_by_role("button", name="TSV, for programs").click()
-        assert context.request.get(started.value.url).ok
+        file = fetched(page, "TSV, for programs")
+        assert context.request.get(file.url).ok
         page.keyboard.press("Escape")
         page.get_by_role("link", name="Sign out").click()
         expect(page.get_by_label("Password")).to_be_visible()
-        assert_closed(context, address, started.value.url.removeprefix(address))
+        assert_closed(context, address, file.url.removeprefix(address))
 
 
 def test_a_provider_lets_in_only_listed_and_verified_addresses(browser, home):
