@@ -24,6 +24,7 @@ from engine.wording import counted
 DEPTHS = (1, 2, 3)
 MOST_MARKERS = 6  # for hidden edges; the caption counts them all
 MOST_EXPANSIONS = 40
+PREDICTIONS = "A predicted fact is asked for from both ends, and shows the lower of its two chances."
 NEW_CENTRE = {"selected": None, "open": None, "to": None}
 
 
@@ -115,7 +116,8 @@ def _neighbourhood(
     with canvas:
         show_canvas(drawing.data("Neighbourhood", 520), selected if selected in positions else None, on_click)
         drawing.show_legend()
-        plain(f"{counted(len(around.triples), 'fact')} drawn. {_hidden_in_words(graph, around.hidden)}", "lacuna-quiet")
+        remarks = [f"{counted(len(around.triples), 'fact')} drawn.", _hidden_in_words(graph, around.hidden)]
+        plain(" ".join(remarks + [PREDICTIONS] * bool(predicted)), "lacuna-quiet")
     with tools:
         download_menu(
             "neighbourhood", lambda: _facts_table(graph, around.triples, predicted), "Download the drawn facts"

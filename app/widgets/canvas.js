@@ -43,6 +43,10 @@ function fit(network) {
     const box = network.getBoundingBox(id);
     return font?.vadjust ? { ...box, top: y + size + font.vadjust + NODE_FONT, bottom: y + size } : box;
   });
+  for (const edge of Object.values(network.body.edges)) {
+    const { x, y } = edge.edgeType.getPoint(0.5); // a bent edge carries its label beyond the nodes
+    boxes.push({ left: x, right: x, top: y - NODE_FONT / 2, bottom: y + NODE_FONT / 2 });
+  }
   const span = (from, to) => [Math.min(...boxes.map((box) => box[from])), Math.max(...boxes.map((box) => box[to]))];
   const [[left, right], [top, bottom]] = [span("left", "right"), span("top", "bottom")];
   const { clientWidth, clientHeight } = network.body.container;

@@ -103,7 +103,7 @@ def pair_map(table: pl.DataFrame) -> go.Figure:
     styles = {"color": OF_SIDES[0], "size": 9, "symbol": "circle-open"}, {"color": OF_SIDES[1], "size": 5}
     for ((graph,), own), marker in zip(table.group_by("graph", maintain_order=True), styles, strict=False):
         names = [literal(name, 80) for name in own["name"]]
-        labels = [literal(name, 20) for name in own["name"][:MOST_LABELS]] if marker is styles[0] else []
+        labels = _spread_labels(own) if marker is styles[0] else []
         figure.add_scatter(
             x=own["x"],
             y=own["y"],
@@ -116,6 +116,18 @@ def pair_map(table: pl.DataFrame) -> go.Figure:
             hoverinfo="text",
         )
     return _framed(figure.update_xaxes(visible=False).update_yaxes(visible=False), 520)
+
+
+def _spread_labels(table: pl.DataFrame) -> list[str]:
+    """The names of the first points that have room for one."""
+    x, y = (((pl.col(axis) - pl.col(axis).min()) / (pl.col(axis).max() - pl.col(axis).min())) for axis in "xy")
+    taken: list[tuple[float, float]] = []
+    labels = []
+    for name, across, up in table.select("name", x, y).iter_rows():
+        has_room = len(taken) < MOST_LABELS and all(abs(across - a) > 0.14 or abs(up - b) > 0.08 for a, b in taken)
+        taken += [(across, up)] * has_room
+        labels.append(literal(name, 20) if has_room else "")
+    return labels
 
 
 def count_bars(table: pl.DataFrame, across: str, up: str) -> go.Figure:

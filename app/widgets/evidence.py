@@ -77,7 +77,7 @@ def _drawing(graph: Graph, triple: Triple, rules: Sequence[Reason], is_known: bo
     if not is_known:
         drawing.add_prediction(triple)
     heights = [y for _, y in positions.values()]
-    return drawing.data("Evidence", height=int(110 + 0.7 * (max(heights) - min(heights))))
+    return drawing.data("Evidence", height=max(140, int(110 + 0.7 * (max(heights) - min(heights)))))
 
 
 def _reason(graph: Graph, reason: Reason) -> str:

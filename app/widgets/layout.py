@@ -45,7 +45,8 @@ def lanes(start: int, end: int, paths: Sequence[Sequence[Triple]]) -> dict[int, 
     for route in sorted(routes, key=lambda route: (start not in route or end not in route, len(route))):
         origin = start if start in route else end
         distances = nx.single_source_shortest_path_length(route, origin)
-        span = distances[end] if start != end and start in route and end in route else 5
+        joins_ends = start != end and start in route and end in route
+        span = distances[end] if joins_ends else len(route) + 0.5
         new = [node for node in distances if node not in positions]
         for node in new:
             along = distances[node] / span if origin == start else 1 - distances[node] / span
