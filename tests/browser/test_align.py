@@ -23,6 +23,7 @@ def twins(served, tmp_path, request):
 
 def test_the_demo_is_aligned_explained_and_merged(page):
     page.goto("/align?graph=world")
+    expect(rows(page, "Pairs").first).to_be_visible(timeout=TRAINING_MS)  # the kernels may be compiled
     page.get_by_role("radio", name="Look up").click()
     pick(page, "Entity", "Beijing")
     expect(rows(page, "Candidates").first).to_be_visible()
@@ -113,7 +114,6 @@ def test_mappings_come_in_and_go_out_and_an_aligner_is_trained(page, twins):
     file = {"name": "m.csv", "mimeType": "text/csv", "buffer": b"left,right\nL10,R86\nL0,nobody\n"}
     page.locator("input[type=file]").set_input_files(file)
     expect(page.get_by_text("m.csv, line 3")).to_be_visible()
-    assert "left:L10\t" in fetched(page, "SSSOM").path().read_text("utf-8")
     page.get_by_role("link", name="Curate").click()
     page.get_by_role("radio", name="Conflicts").click()
     page.get_by_role("button", name="Keep this").first.click()
@@ -125,3 +125,7 @@ def test_mappings_come_in_and_go_out_and_an_aligner_is_trained(page, twins):
     for kind in ("propagate", "names", "iptranse"):
         expect(rows(page, f"Candidates of {kind}").first).to_be_visible(timeout=TRAINING_MS)
     expect(page.get_by_role("button", name="Train", exact=True)).to_be_enabled()  # the job has ended
+
+    page.goto(f"/align?{twins[0]}&view=files")  # by now the alignment has settled, and the page stays as it is drawn
+    expect(page.get_by_text("Include the proposals")).to_be_visible()
+    assert "left:L10\t" in fetched(page, "SSSOM").path().read_text("utf-8")
