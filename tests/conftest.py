@@ -43,15 +43,14 @@ def common_folder(tmp_path_factory, worker_id):
 
 @pytest.fixture(scope="session", autouse=True)
 def isolated(tmp_path_factory, common_folder):
-    encoder = common_folder / "encoder"
-    with FileLock(common_folder / "encoder.lock"):
-        if not encoder.exists():
-            make_encoder(encoder)
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("LACUNA_HOME", str(tmp_path_factory.mktemp("home")))
         patch.setenv("HF_HOME", str(tmp_path_factory.mktemp("hub")))
         patch.setenv("HF_HUB_OFFLINE", "1")
-        patch.setenv("LACUNA_ENCODER", str(encoder))
+        patch.setenv("LACUNA_ENCODER", str(encoder := common_folder / "encoder"))
+        with FileLock(common_folder / "encoder.lock"):
+            if not encoder.exists():
+                make_encoder(encoder)  # only now, since the hub's library reads its variables when it is imported
         yield
 
 
