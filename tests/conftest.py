@@ -17,7 +17,7 @@ from train.shared.scripts import preset_of
 # Random weights need more steps than pretrained ones.
 PATIENT = {"learning_rate": 0.001, "fewest_steps": 800, "most_steps": 800, "batch_size": 32, "checks": 1}
 FOR_A_TINY_ENCODER = {
-    "lass": PATIENT,
+    "lass": PATIENT | {"fewest_steps": 450, "most_steps": 450},
     "kg-bert": PATIENT | {"negatives": 6, "learning_rate": 0.002},
     "bert-pke": PATIENT | {"negatives": 6, "learning_rate": 0.002},
 }

@@ -67,6 +67,8 @@ def test_lass_works_with_roberta(workspace, tmp_path):
         fewest_steps=150,
         most_steps=150,
         learning_rate=0.005,
+        descriptions="never",
+        batch_size=32,
     )
     facts = scorer.graph.test[scorer.graph.test[:, 1] == scorer.graph.relations.number("speaks")]
     assert np.mean(scorer.score(facts) > scorer.score(facts[:, ::-1].copy())) > 0.9

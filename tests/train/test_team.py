@@ -58,7 +58,7 @@ def test_two_processes_learn_what_one_does(tmp_path, monkeypatch, kind):
 
 
 def test_two_processes_go_on_after_a_scheduler_has_stopped_them(tmp_path):
-    shared, settings = workspace_at(tmp_path / "two"), {"fewest_steps": 300, "most_steps": 300, "batch_size": 8}
+    shared, settings = workspace_at(tmp_path / "two"), {"fewest_steps": 150, "most_steps": 150, "batch_size": 8}
     (job := tmp_path / "job").mkdir()
     first, curves = torchrun(shared, "lass", settings | {"job": job}), job / "curves.jsonl"
     for _ in range(6000):

@@ -49,7 +49,8 @@ def test_jobs_take_turns_and_a_failed_one_says_why(workspace, graph, tmp_path, m
 
 def test_a_cancelled_job_resumes_where_it_stopped(workspace, tmp_path):
     workspace.save_graph("g", planted.graph(tmp_path))
-    job = until(workspace, jobs.start_job(workspace, ["g"], "kgt5", "quick"), lambda job: job.measures())
+    job = jobs.start_job(workspace, ["g"], "kgt5", "quick", ["--batch-size", "32", "--beams", "4"])
+    until(workspace, job, lambda job: job.measures())
     jobs.cancel(workspace, job)
     assert ended(workspace, job).state == jobs.CANCELLED and not workspace.checkpoints("g")
     jobs.resume(workspace, job)
