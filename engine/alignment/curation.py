@@ -1,5 +1,6 @@
 """The ways in which decisions enter the log. None of them overwrites an earlier one without being told to."""
 
+import getpass
 from collections.abc import Collection, Sequence
 
 from engine.alignment.decisions import ATTACHED, BULK, DIFFERENT, FILE, SAME, Conflict, Decision, Standing, Step
@@ -17,9 +18,18 @@ def decide(
     overruling: Collection[int] = (),
     one_to_one: bool = True,
 ) -> int | None:
-    """A person's step. It raises `Conflict` if it contradicts any step but those that it is `overruling`."""
+    """A person's step. It raises `Conflict` if it contradicts any step but those that it is `overruling`.
+
+    A key press can arrive twice. It is one step all the same, so that one undo takes it back.
+    """
+    who, repeated = who or getpass.getuser(), list[int]()
 
     def choose(standing: Standing) -> list[Decision]:
+        for last in standing.steps[-1:]:
+            said, saying = ([d[:3] for d in some[: len(decisions)]] for some in (last.decisions, decisions))
+            if (last.who, last.origin, said) == (who, origin, saying):
+                repeated.append(last.number)
+                return []
         earlier = {held.decision: held for d in decisions for held in standing.against(d, one_to_one)}
         if any(held.step.number not in overruling for held in earlier.values()):
             raise Conflict(list(earlier.values()))
@@ -27,7 +37,7 @@ def decide(
         displaced = [Decision(DIFFERENT, *d[1:3]) for d in earlier if d.verdict == SAME and d[1:3] not in own]
         return [*decisions, *displaced]
 
-    return log.record(choose, origin, aligner, who)
+    return log.record(choose, origin, aligner, who) or next(iter(repeated), None)
 
 
 def accept_in_bulk(

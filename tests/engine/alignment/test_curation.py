@@ -4,6 +4,7 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from itertools import groupby
 
 import numpy as np
 import pytest
@@ -46,17 +47,27 @@ def insist(log, decision, origin=REVIEW):
 @given(st.lists(DECISIONS, min_size=1, max_size=8))
 def test_what_stands_is_consistent_the_same_from_either_side_and_undone_step_by_step(tmp_path_factory, decisions):
     workspace = Workspace(tmp_path_factory.mktemp("log"))
-    log, trail = DecisionLog(workspace, "a", "b"), []
+    log, trail = DecisionLog(workspace, "a", "b"), {}
     for decision in decisions:
-        trail.append((set(log.standing().decisions), insist(log, decision)))
+        before = set(log.standing().decisions)
+        trail.setdefault(insist(log, decision), before)
         standing = log.standing()
         assert decision.verdict == SKIPPED or standing.holds(decision)
         assert not any(standing.against(held) for held in standing.decisions)
     assert {d.flipped() for d in DecisionLog(workspace, "b", "a").standing().decisions} == set(standing.decisions)
-    for before, step in reversed(trail):
+    for step, before in reversed(trail.items()):
         log.undo(step)
         assert set(log.standing().decisions) == before
-    assert len(log.standing().steps) == 2 * len(decisions)
+    assert len(log.standing().steps) == 2 * len(list(groupby(decisions)))
+
+
+def test_a_key_press_that_arrives_twice_is_undone_at_once_and_another_persons_is_their_own(log):
+    pair = [Decision(SAME, "x", "1")]
+    with ThreadPoolExecutor(2) as pool:
+        (step,) = set(pool.map(lambda _: decide(log, pair, REVIEW, "", "Ada"), range(2)))
+    log.undo(step)
+    assert not log.standing().decisions
+    assert step < decide(log, pair, REVIEW, "", "Ada") < decide(log, pair, REVIEW, "", "Bo")
 
 
 def test_of_reviewers_who_contradict_each_other_at_once_one_wins_and_the_others_are_told(workspace):
