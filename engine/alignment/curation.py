@@ -22,14 +22,13 @@ def decide(
 
     A key press can arrive twice. It is one step all the same, so that one undo takes it back.
     """
-    who, repeated = who or getpass.getuser(), list[int]()
+    who, repeated = who or getpass.getuser(), None
 
     def choose(standing: Standing) -> list[Decision]:
-        for last in standing.steps[-1:]:
-            said, saying = ([d[:3] for d in some[: len(decisions)]] for some in (last.decisions, decisions))
-            if (last.who, last.origin, said) == (who, origin, saying):
-                repeated.append(last.number)
-                return []
+        nonlocal repeated
+        if standing.steps and _says_the_same(standing.steps[-1], decisions, origin, who):
+            repeated = standing.version
+            return []
         earlier = {held.decision: held for d in decisions for held in standing.against(d, one_to_one)}
         if any(held.step.number not in overruling for held in earlier.values()):
             raise Conflict(list(earlier.values()))
@@ -37,7 +36,13 @@ def decide(
         displaced = [Decision(DIFFERENT, *d[1:3]) for d in earlier if d.verdict == SAME and d[1:3] not in own]
         return [*decisions, *displaced]
 
-    return log.record(choose, origin, aligner, who) or next(iter(repeated), None)
+    return log.record(choose, origin, aligner, who) or repeated
+
+
+def _says_the_same(step: Step, decisions: Sequence[Decision], origin: str, who: str) -> bool:
+    """Probabilities aside. A step's own decisions come before those that they displaced."""
+    said = [decision[:3] for decision in step.decisions[: len(decisions)]]
+    return (step.who, step.origin) == (who, origin) and said == [decision[:3] for decision in decisions]
 
 
 def accept_in_bulk(
