@@ -1,9 +1,10 @@
 PYTHON ?= python3
 PORT ?= 8501
+DEVICE ?= cuda
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: run test lint package checkpoints bench
+.PHONY: run test lint package checkpoints bench gpu-check
 
 run: $(INSTALLED)  ## Serve the app. PORT= chooses the port.
 	$(BIN)/lacuna serve --port $(PORT)
@@ -24,6 +25,9 @@ checkpoints: $(INSTALLED)  ## Train the demo's models again.
 
 bench: $(INSTALLED)  ## DATA= names the folder of data sets; see docs/benchmarks.md.
 	$(BIN)/python -m tests.benchmarks $(if $(DATA),--data "$(DATA)") $(ONLY)
+
+gpu-check: $(INSTALLED)  ## Train every model briefly on DEVICE= and on the CPU, and compare them.
+	$(BIN)/python -m tests.benchmarks.devices --device $(DEVICE)
 
 $(INSTALLED): requirements.txt pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Lacuna needs Python 3.11 or newer. Try: make PYTHON=python3.12 ...")'

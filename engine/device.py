@@ -1,6 +1,7 @@
 """The one place that chooses the device and its precision."""
 
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 
@@ -22,9 +23,17 @@ class Device:
 _in_use: ContextVar[Device | None] = ContextVar("device", default=None)
 
 
-def using(device: Device) -> AbstractContextManager[None]:
+@contextmanager
+def using(device: Device) -> Iterator[None]:
     """Inside, `auto` means this device, so that a model is tested where it is trained."""
-    return set_within(_in_use, device)
+    try:
+        with set_within(_in_use, device):
+            yield
+    except torch.OutOfMemoryError as error:
+        raise LacunaError(
+            f"The memory of {device.where} has run out. Close other programs that use it, or choose a smaller "
+            "preset, a smaller --batch-size or --device cpu."
+        ) from error
 
 
 def choose_device(name: str = "auto") -> Device:
