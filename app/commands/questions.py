@@ -44,16 +44,26 @@ def ask(
 
 def teach(
     name: Name,
-    files: Annotated[list[Path], Argument(help="Tables of question and answers, with | between the answers.")],
+    files: Annotated[
+        list[Path] | None, Argument(help="Tables of question and answers, with | between the answers.")
+    ] = None,
     replace: Annotated[bool, Option("--replace", help="Forget the examples that were taught before.")] = False,
+    forget: Annotated[list[str] | None, Option(metavar="QUESTION", help="Forget this example's wording.")] = None,
 ) -> None:
-    """Teach `ask` longer questions, by example."""
+    """Teach `ask` other wordings and longer questions, by example."""
     from engine.answering.lessons import learn
     from engine.graph.readers.questions import read_questions
-    from engine.workspace.lessons import add_lessons
+    from engine.workspace.lessons import add_lessons, remove_lessons
 
+    if bool(files) == bool(forget) or (forget and replace):
+        raise LacunaError("Give either files of examples, or --forget QUESTION.")
+    graph = workspace().graph(name)
+    if forget:
+        remove_lessons(workspace(), name, forget)
+        print(f"Forgot the wording of {counted(len(set(forget)), 'example')}.")
+        return
     with progress_shown():
-        lessons, problems = learn(workspace().graph(name), [read_questions(file, with_answers=True) for file in files])
+        lessons, problems = learn(graph, [read_questions(file, with_answers=True) for file in files or ()])
     add_lessons(workspace(), name, lessons, replace)
     print(f"Learned {counted(lessons['wording'].n_unique(), 'wording')} from {counted(lessons.height, 'example')}.")
     list_problems(problems)

@@ -13,12 +13,24 @@ from engine.completion.registry import KINDS
 
 
 def export_answer(
-    bench: Bench, kind: str, title: str, status: str, evidence: Evidence, meaning: str, answers: Sequence[Row] = ()
+    bench: Bench,
+    kind: str,
+    title: str,
+    status: str,
+    evidence: Evidence,
+    meaning: str,
+    answers: Sequence[Row] = (),
+    reading: str = "",
 ) -> None:
-    """The button. `kind` is the model's, `status` says how sure it is, and `meaning` what that percentage is."""
+    """The button. `kind` is the model's, `status` says how sure it is, and `meaning` what that percentage is.
+
+    `reading` says how a question in plain words was read.
+    """
 
     def report() -> Report:
         made = Report(bench, title)
+        if reading:
+            made.add(markup.paragraph(reading))
         made.add(markup.paragraph(status, "lacuna-lead"))
         made.heading("The evidence")
         if evidence.drawing:

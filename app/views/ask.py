@@ -18,21 +18,23 @@ from app.widgets.problems import problem_list
 from app.widgets.progress import progress_bar
 from app.widgets.rows import Row, entity_row, row_list
 from app.widgets.text import HOW_SURE, detail, errors_shown, escape, headed, percent, plain, sentence
-from engine.answering.answers import Answer, answer_table, answers_to, described
-from engine.answering.interpreter import LONGEST_QUESTION, Interpreter, Reading
-from engine.answering.lessons import learn
+from engine.answering.answers import Answer, answer_table, answers_to
+from engine.answering.interpreter import LONGEST_QUESTION, Interpreter
+from engine.answering.lessons import Lessons, learn
+from engine.answering.reading import Reading, as_question, described, described_path
+from engine.answering.refusing import NotUnderstood
+from engine.answering.schema import Schema
 from engine.arrays import int_rows
 from engine.errors import LacunaError
-from engine.graph.graph import Graph
+from engine.graph.graph import Graph, Triple
 from engine.graph.readers.files import File
 from engine.graph.readers.formats import UPLOAD_ENDINGS, read_table
 from engine.graph.readers.questions import DELIMITERS, question_rows
 from engine.graph.readers.triples import PARTS
 from engine.wording import counted
-from engine.workspace.lessons import add_lessons
+from engine.workspace.lessons import add_lessons, remove_lessons
 
-ANSWERS_SHOWN = 100
-WRITTEN = "The percentage is an answer's share of the model's belief. It is not calibrated."
+ANSWERS_SHOWN, WORDINGS_SHOWN = 100, 10
 
 
 def show(bench: Bench) -> None:
@@ -45,14 +47,17 @@ def show(bench: Bench) -> None:
     with st.container():
         try:
             if question.strip():
-                _reply(bench, question, interpreter.readings(question))
+                _reply(bench, interpreter.schema, question, interpreter.readings(question))
             else:
                 _examples(interpreter)
+        except NotUnderstood as refusal:
+            st.info(escape(refusal.reason))
+            _offers(bench.graph, refusal.offers)
         except LacunaError as error:
             st.info(escape(str(error)))
             _examples(interpreter)
     if not workspace.read_only:
-        _teaching(bench, len(interpreter.lessons.examples))
+        _teaching(bench, interpreter.lessons)
 
 
 def _examples(interpreter: Interpreter) -> None:
@@ -62,16 +67,26 @@ def _examples(interpreter: Interpreter) -> None:
             st.button(escape(question), key=f"example:{number}", on_click=url.put, kwargs={"q": question})
 
 
-def _reply(bench: Bench, question: str, readings: list[Reading]) -> None:
+def _offers(graph: Graph, readings: list[Reading]) -> None:
+    """Each becomes the question, so that no answer stands under words that it does not answer."""
+    if readings:
+        st.markdown("Ask one of these instead, or put it in other words.")
+    with st.container(horizontal=True):
+        for number, reading in enumerate(readings):
+            values = {"q": as_question(graph, reading), "reading": None, "answer": None}
+            st.button(escape(described(graph, reading)), key=f"offer:{number}", on_click=url.put, kwargs=values)
+
+
+def _reply(bench: Bench, schema: Schema, question: str, readings: list[Reading]) -> None:
     graph, reading = bench.graph, readings[min(url.integer("reading", 0), len(readings) - 1)]
-    _how_it_was_read(graph, reading, readings)
-    answers = answers_to(graph, question, reading, lambda: bench.predictor() if bench.checkpoint else None)
+    read_as = _how_it_was_read(graph, reading, readings)
+    answers = answers_to(schema, question, reading, lambda: bench.predictor() if bench.checkpoint else None)
     if not answers:
         st.info("The graph holds no answer. " + ("Nor has the model one." if bench.checkpoint else "Train a model."))
         return
     left, right = st.columns([5, 6], gap="medium")
     with left:
-        is_predicted = answers[0].probability is not None
+        is_predicted = answers[0].is_predicted
         with st.container(horizontal=True, vertical_alignment="center"):
             count = "none known, so predicted" if is_predicted else f"{len(answers):,} in the graph"
             st.markdown(f"**Answers** · {count}", width="stretch")
@@ -81,28 +96,26 @@ def _reply(bench: Bench, question: str, readings: list[Reading]) -> None:
         row_list("Answers", rows, rows[chosen].id, lambda id_: url.put(answer=id_), height=400)
         if len(answers) > ANSWERS_SHOWN:
             st.caption(f"These are the first {ANSWERS_SHOWN}. The download has them all.")
-        st.caption(meaning := (HOW_SURE if answers[0].route else WRITTEN) * is_predicted)
+        st.caption(meaning := HOW_SURE if is_predicted else "")
     with right, st.container(border=True):
-        route, status = _route(graph, reading, answers[chosen]), _status(rows[chosen])
+        triples = reading.triples(schema, answers[chosen].route)
+        route, status = _route(graph, answers[chosen], triples), _status(rows[chosen], answers[chosen])
         with headed("How it got there", status):
-            export_answer(bench, bench.kind * is_predicted, question, status, route, meaning, rows)
+            export_answer(bench, bench.kind if is_predicted else "", question, status, route, meaning, rows, read_as)
         route.show()
-        _links(graph, reading, answers[chosen])
+        _links(graph, answers[chosen], triples)
 
 
-def _how_it_was_read(graph: Graph, reading: Reading, readings: list[Reading]) -> None:
-    has_namesakes = len({graph.entities.name(r.entity) for r in readings}) < len({r.entity for r in readings})
+def _how_it_was_read(graph: Graph, reading: Reading, readings: list[Reading]) -> str:
+    """Shows the reading and the others, and returns the line that states it."""
 
     def label(other: Reading) -> str:
-        return described(graph, other) + f" ({detail(graph, other.entity)[:60]})" * has_namesakes
+        which = f" ({detail(graph, other.entity)[:60]})" if len(readings) > 1 else ""
+        return described(graph, other) + which
 
-    plain(f"Read as: {label(reading)}", "lacuna-lead")
+    plain(read_as := f"Read as: {label(reading)}", "lacuna-lead")
     if reading.example:
         plain(f"As in the example “{reading.example}”.", "lacuna-quiet")
-    if reading.is_guess:
-        plain("No word of the question names a relation, so this is the nearest in meaning.", "lacuna-quiet")
-    if reading.unused:
-        plain(f"Words that played no part: {', '.join(reading.unused)}.", "lacuna-warning")
     if len(readings) > 1:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.caption("Or did you mean", width="content")
@@ -110,41 +123,44 @@ def _how_it_was_read(graph: Graph, reading: Reading, readings: list[Reading]) ->
                 if other != reading:
                     values = {"reading": str(number), "answer": None}
                     st.button(escape(label(other)), key=f"reading:{number}", on_click=url.put, kwargs=values)
+    return read_as
 
 
 def _row(graph: Graph, answer: Answer) -> Row:
     row = entity_row(graph, answer.entity)
     if answer.probability is None:
-        return replace(row, badge="known")
+        return replace(row, badge="predicted" if answer.is_predicted else "known")
     return replace(row, badge="predicted", figure=percent(answer.probability), share=answer.probability)
 
 
-def _status(row: Row) -> str:
-    return f"{row.title}: predicted, and {row.figure} likely." if row.figure else f"{row.title}: it is in the graph."
+def _status(row: Row, answer: Answer) -> str:
+    if not answer.is_predicted:
+        return f"{row.title}: it is in the graph."
+    return f"{row.title}: predicted, and {row.figure} likely." if row.figure else f"{row.title}: predicted."
 
 
-def _route(graph: Graph, reading: Reading, answer: Answer) -> Evidence:
-    if not (triples := answer.triples(graph, reading)):
+def _route(graph: Graph, answer: Answer, triples: list[Triple]) -> Evidence:
+    if not triples:
         return Evidence(None, paragraph("The model wrote this from the question itself.", "lacuna-quiet"))
-    drawing, lines = Drawing(graph, chain(answer.route), large=(reading.entity, answer.entity)), []
+    drawing, lines = Drawing(graph, chain(answer.route), large=(answer.route[0], answer.entity)), []
     for triple, is_known in zip(triples, graph.facts.contains(int_rows(triples, 3)), strict=True):
         if is_known:
             drawing.add_facts([triple])
         else:
             drawing.add_prediction(triple)
-        lines.append(paragraph(sentence(graph, triple) + " (predicted)" * (not is_known)))
+        lines.append(paragraph(sentence(graph, triple) + ("" if is_known else " (predicted)")))
     return Evidence(drawing.data("Route", height=150), "".join(lines))
 
 
-def _links(graph: Graph, reading: Reading, answer: Answer) -> None:
-    triples = int_rows(answer.triples(graph, reading), 3)
+def _links(graph: Graph, answer: Answer, route: list[Triple]) -> None:
+    triples = int_rows(route, 3)
     with st.container(horizontal=True):
         explore_links(graph, answer.entity)
         for ids in graph.table(triples[~graph.facts.contains(triples)][:1]).select(PARTS).to_dicts():
             url.link("classify", "See the evidence", **ids)
 
 
-def _teaching(bench: Bench, taught: int) -> None:
+def _teaching(bench: Bench, taught: Lessons) -> None:
     with st.expander("Teach longer questions", key="teaching"), errors_shown():
         st.markdown(
             "Give a table of questions and their answers, with `|` between the answers. Lacuna finds the path of up to "
@@ -163,5 +179,20 @@ def _teaching(bench: Bench, taught: int) -> None:
         if file:
             st.success(f"Learned from {counted(st.session_state['taught'][1], 'example')}.")
             problem_list(st.session_state["taught"][2])
-        if taught:
-            st.caption(f"This graph has been taught {counted(taught, 'wording')}.")
+        if taught.taught:
+            _taught_wordings(bench, taught)
+
+
+def _taught_wordings(bench: Bench, lessons: Lessons) -> None:
+    """The newest first, each with its path and a button to remove it."""
+    st.markdown(f"This graph has been taught {counted(len(lessons.taught), 'wording')}.")
+    found = lessons.taught[::-1]
+    if len(found) > WORDINGS_SHOWN:
+        text = st.text_input("Find a taught question", icon=":material/search:").casefold()
+        found = [lesson for lesson in found if all(word in lesson.question.casefold() for word in text.split())]
+    for lesson in found[:WORDINGS_SHOWN]:
+        with headed(lesson.question, described_path(bench.graph, lesson.path)):
+            arguments = workspace, bench.name, [lesson.question]
+            st.button("Remove", key=f"remove:{lesson.question}", on_click=remove_lessons, args=arguments)
+    if len(found) > WORDINGS_SHOWN:
+        st.caption(f"These are the newest {WORDINGS_SHOWN} of {len(found):,}.")

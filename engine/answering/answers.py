@@ -6,12 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from engine.answering.interpreter import Interpreter, Reading
-from engine.answering.walking import follow, route
+from engine.answering.filters import of_types
+from engine.answering.interpreter import Interpreter
+from engine.answering.reading import Reading, described
+from engine.answering.schema import Schema
+from engine.answering.walking import route
 from engine.completion.predictor import Predictor
 from engine.completion.ranking import BEST_TIER
 from engine.errors import LacunaError
-from engine.graph.graph import Graph, Triple
+from engine.graph.graph import Graph
 from engine.graph.readers.questions import QuestionRows
 from engine.graph.readers.table import Problem
 from engine.progress import track
@@ -29,62 +32,59 @@ ModelLoader = Callable[[], Predictor | None]  # called only when the graph holds
 @dataclass(frozen=True)
 class Answer:
     entity: int
-    probability: float | None  # None if the graph holds it
     route: list[int]  # the entities from the question's own to this one; empty if a model simply wrote it
+    is_predicted: bool = False
+    probability: float | None = None  # of a predicted answer that has a route
 
-    def triples(self, graph: Graph, reading: Reading) -> list[Triple]:
-        return [graph.forwards(*step) for step in zip(self.route, reading.path, self.route[1:], strict=False)]
 
-
-def answers_to(graph: Graph, question: str, reading: Reading, load_model: ModelLoader) -> list[Answer]:
+def answers_to(schema: Schema, question: str, reading: Reading, load_model: ModelLoader) -> list[Answer]:
     """The best first."""
-    layers = follow(graph.facts, reading.entity, reading.path)
+    layers = reading.layers(schema)
     if len(layers[-1].entities):
-        known = [Answer(entity, None, route(layers, at)) for at, entity in enumerate(layers[-1].entities.tolist())]
+        known = [Answer(entity, route(layers, at)) for at, entity in enumerate(layers[-1].entities.tolist())]
         return sorted(known, key=lambda answer: answer.entity == reading.entity)
     if (model := load_model()) is None:
         return []
+    layers = reading.layers(schema, model)
+    predicted = [
+        Answer(entity, route(layers, at), True, float(layers[-1].chances[at]))
+        for at, entity in enumerate(layers[-1].entities[:MOST_PREDICTED].tolist())
+    ]
     if model.scorer.reads_questions:
-        return written_answers(model, question, reading.entity, len(reading.path))
-    layers = follow(graph.facts, reading.entity, reading.path, model)
-    best = layers[-1].entities[:MOST_PREDICTED].tolist()
-    return [Answer(entity, float(layers[-1].chances[at]), route(layers, at)) for at, entity in enumerate(best)]
+        written = np.array(written_answers(model, question, reading.entity, len(reading.path)), int)
+        end, routed = schema.end(reading.path[-1]), {answer.entity for answer in predicted}
+        filters = [
+            of_types(schema, end.types),
+            *(filter_ for place, filter_ in reading.filters if place == len(reading.path)),
+        ]
+        kept = np.all([filter_.keeps(written) for filter_ in filters], axis=0)
+        predicted += [Answer(entity, [], True) for entity in written[kept].tolist() if entity not in routed]
+    return predicted
 
 
-def written_answers(model: Predictor, question: str, entity: int, steps: int) -> list[Answer]:
-    """From a model that reads the question itself. The probabilities are its shares, and are not calibrated."""
+def written_answers(model: Predictor, question: str, entity: int, steps: int) -> list[int]:
+    """From a model that reads the question itself, the best first. Its scores for them are no probabilities."""
     nearby = np.array([entity])
     for _ in range(steps):
         nearby = np.union1d(nearby, model.facts.edges_of_all(nearby)[2])
-    ranking = model.scorer.rank_for_question(question, nearby[nearby != entity])
-    top = ranking.top(MOST_PREDICTED)
-    written, shares = top.tiers == BEST_TIER, np.exp(top.scores - ranking.log_totals())
-    return [Answer(int(e), float(share), []) for e, share in zip(top.entities[written], shares[written], strict=True)]
-
-
-def described(graph: Graph, reading: Reading) -> str:
-    """Such as "Lyon → is located in → … ← borders ← ?"."""
-    count, steps = len(graph.relations), []
-    for relation in reading.path:
-        arrow = "→" if relation < count else "←"
-        steps.append(f"{arrow} {graph.relations.name(relation % count)} {arrow}")
-    return f"{graph.entities.name(reading.entity)} {' … '.join(steps)} ?"
+    top = model.scorer.rank_for_question(question, nearby[nearby != entity]).top(MOST_PREDICTED)
+    return top.entities[top.tiers == BEST_TIER].tolist()
 
 
 def answer_table(graph: Graph, question: str, reading: Reading, answers: list[Answer]) -> pl.DataFrame:
-    entities, shared = graph.entities, (graph.entities.id(reading.entity), described(graph, reading))
+    """`unused_words` is empty, since a question with an unused word gets no answer."""
+    entities, shared = graph.entities, (graph.entities.id(reading.entity), described(graph, reading), "")
     rows = [
-        (question, rank, entities.id(a.entity), entities.name(a.entity), a.probability is not None, a.probability)
+        (question, rank, entities.id(a.entity), entities.name(a.entity), a.is_predicted, a.probability, *shared)
         for rank, a in enumerate(answers, start=1)
     ]
-    table = pl.DataFrame([(*row, *shared, " ".join(reading.unused)) for row in rows], COLUMNS, orient="row")
-    return table.with_columns(pl.col("probability").round_sig_figs(5))
+    return pl.DataFrame(rows, COLUMNS, orient="row").with_columns(pl.col("probability").round_sig_figs(5))
 
 
 def ask(
     interpreter: Interpreter, rows: QuestionRows, load_model: ModelLoader = lambda: None, top: int | None = None
 ) -> tuple[pl.DataFrame, list[Problem]]:
-    """Each question's answers under its likeliest reading, and the rows that got none."""
+    """Each question's answers and the rows that got none."""
     graph, tables, problems = interpreter.graph, [pl.DataFrame(schema=COLUMNS)], rows.problems
     for line, question in track(rows.usable["line", "question"].rows(), "Answering"):
         try:
@@ -92,7 +92,7 @@ def ask(
         except LacunaError as error:
             problems.append(Problem(rows.source, line, str(error)))
             continue
-        if answers := answers_to(graph, question, reading, load_model):
+        if answers := answers_to(interpreter.schema, question, reading, load_model):
             tables.append(answer_table(graph, question, reading, answers[:top]))
         else:
             advice = "Nor has the model one." if load_model() else "Train a model to get a prediction."

@@ -1,18 +1,20 @@
 """What example questions teach: for each wording, the path that gives the examples' answers."""
 
-import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
-from scipy import sparse
 
-from engine.answering.glossary import Glossary
 from engine.answering.linking import Linker, Mention
-from engine.answering.walking import Steps, connecting_paths, follow
-from engine.answering.wording import Words, content, terms
-from engine.arrays import Floats, Ints, unit_rows
+from engine.answering.matching import Matcher
+from engine.answering.reading import Reading
+from engine.answering.schema import Schema
+from engine.answering.vocabulary import Vocabulary
+from engine.answering.walking import Steps, connecting_paths
+from engine.answering.wording import ARTICLES, BE, Words, stems
+from engine.arrays import Ints
 from engine.errors import LacunaError
 from engine.graph.graph import Graph
 from engine.graph.readers.questions import QuestionRows
@@ -24,8 +26,16 @@ SCHEMA = pl.Schema(
     {"question": pl.String(), "answers": pl.List(pl.String), "wording": pl.String(), "path": pl.List(STEP)}
 )
 CLEAR_LEAD, MOST_WITNESSES = 2.5, 40  # a wording is settled when one path leads by this much, or after so many examples
-MENTIONS_TRIED, PATHS_OFFERED = 4, 4
-MOST_WORDINGS, LEAST_COSINE, RIDGE = 3000, 0.4, 0.05
+MENTIONS_TRIED, LEAST_PRECISION = 4, 0.5
+OWN_READING = 0.3  # its lead over another path that gives the same answers
+
+Case = tuple[Words, str]  # a wording, and the type of the entity that it is about
+
+
+class Lesson(NamedTuple):
+    question: str
+    wording: str
+    path: Steps
 
 
 def learn(graph: Graph, files: Sequence[QuestionRows]) -> tuple[pl.DataFrame, list[Problem]]:
@@ -40,12 +50,18 @@ def learn(graph: Graph, files: Sequence[QuestionRows]) -> tuple[pl.DataFrame, li
             problems.append(Problem(source, line, str(error)))
     paths, count, lessons = teacher.paths(), len(graph.relations), []
     ids, relation_ids = graph.entities.ids.to_list(), graph.relations.ids.to_list()
-    for source, line, question, answers, wording in studied:
-        if path := paths.get(wording):
+    for source, line, question, answers, case in studied:
+        if path := paths.get(case):
             steps = [{"relation": relation_ids[r % count], "backwards": r >= count} for r in path]
-            lessons.append((question, [ids[answer] for answer in answers], " ".join(wording), steps))
+            lessons.append((question, [ids[answer] for answer in answers], " ".join(case[0]), steps))
         else:
-            problems.append(Problem(source, line, "No path of up to three facts leads to these answers."))
+            problems.append(
+                Problem(
+                    source,
+                    line,
+                    "No path of up to three facts leads to these answers without as many others. List all of them.",
+                )
+            )
     problems.sort()
     if not lessons:
         raise LacunaError(f"No example could be used. {problems[0]}")
@@ -63,103 +79,99 @@ def _entities(graph: Graph, names: Sequence[str]) -> Ints:
 
 
 class _Teacher:
-    """Each example gives each path its F1 against the answers, and a wording's examples add theirs up."""
+    """Each example gives each path its F1 against the answers, and the examples of one case add theirs up."""
 
     def __init__(self, graph: Graph) -> None:
-        self._facts, self._linker, self._glossary = graph.facts, Linker(graph), Glossary(graph)
-        self._votes: dict[Words, dict[Steps, float]] = defaultdict(lambda: defaultdict(float))
-        self._witnesses: Counter[Words] = Counter()
+        self._graph, self._schema, self._linker = graph, Schema(graph), Linker(graph)
+        self._matcher = Matcher(Vocabulary(self._schema))
+        self._votes: dict[Case, dict[Steps, float]] = defaultdict(lambda: defaultdict(float))
+        self._witnesses: Counter[Case] = Counter()
 
-    def study(self, question: str, answers: Ints) -> Words:
-        """Returns the example's wording."""
+    def study(self, question: str, answers: Ints) -> Case:
         mentions = self._linker.mentions(question)
         if not mentions:
             raise LacunaError("The question names no entity of the graph.")
-        for mention in mentions:
-            if self._is_settled(mention.wording):
-                return mention.wording
-        tried = [(mention.wording, self._scores(mention, answers)) for mention in mentions[:MENTIONS_TRIED]]
-        wording, scores = max(tried, key=lambda trial: max(trial[1].values(), default=0))
+        cases = [(mention.wording, self._graph.entities.main_types[mention.entity]) for mention in mentions]
+        if settled := next(filter(self._is_settled, cases), None):
+            return settled
+        tried = [
+            (case, self._scores(mention, answers))
+            for case, mention in zip(cases[:MENTIONS_TRIED], mentions, strict=False)
+        ]
+        case, scores = max(tried, key=lambda trial: max(trial[1].values(), default=0))
         for path, score in scores.items():
-            self._votes[wording][path] += score
-        self._witnesses[wording] += bool(scores)
-        return wording
+            self._votes[case][path] += score
+        self._witnesses[case] += bool(scores)
+        return case
 
-    def paths(self) -> dict[Words, Steps]:
-        """Between equals, the path that the words name, and then the shorter."""
+    def paths(self) -> dict[Case, Steps]:
+        """Between equals, the path that the words name most of, and then the shorter."""
 
-        def merit(wording: Words, path: Steps) -> tuple[float, Steps]:
-            return self._votes[wording][path] + 0.2 * self._glossary.coverage(wording, path) - 0.02 * len(path), path
+        def merit(case: Case, path: Steps) -> tuple[float, Steps]:
+            named = self._matcher.relations_named(case[0]).intersection(step % self._schema.count for step in path)
+            return self._votes[case][path] + 0.05 * len(named) - 0.06 * len(path), path
 
-        return {w: max(merit(w, path) for path in votes)[1] for w, votes in self._votes.items() if votes}
+        return {case: max(merit(case, path) for path in votes)[1] for case, votes in self._votes.items() if votes}
 
-    def _is_settled(self, wording: Words) -> bool:
-        best, second, *_ = [*sorted(self._votes.get(wording, {}).values(), reverse=True), 0, 0]
-        return best - second >= CLEAR_LEAD or self._witnesses[wording] >= MOST_WITNESSES
+    def _is_settled(self, case: Case) -> bool:
+        best, second, *_ = [*sorted(self._votes.get(case, {}).values(), reverse=True), 0, 0]
+        return best - second >= CLEAR_LEAD or self._witnesses[case] >= MOST_WITNESSES
 
     def _scores(self, mention: Mention, answers: Ints) -> dict[Steps, float]:
+        """A path most of whose answers are not the example's has dropped a condition, and gets no score.
+
+        What the words say by themselves wins unless the answers contradict it: the graph may lack this very fact.
+        """
         scores = {}
-        for path in connecting_paths(self._facts, mention.entity, answers):
-            reached = follow(self._facts, mention.entity, path)[-1].entities
-            if right := np.isin(reached, answers).sum():
+        for path in connecting_paths(self._graph.facts, mention.entity, answers):
+            path = tuple(map(self._schema.shown_as, path))
+            reached = Reading(mention.entity, path).layers(self._schema)[-1].entities
+            if (right := np.isin(reached, answers).sum()) and right >= LEAST_PRECISION * len(reached):
                 scores[path] = 2 * right / (len(reached) + len(answers))
+        if len(readings := self._matcher.readings(mention)) == 1:
+            path, reached = readings[0].path, readings[0].layers(self._schema)[-1].entities
+            could_be = all(
+                self._schema.overlaps(path[-1], self._schema.entity(answer)) for answer in answers[:3].tolist()
+            )
+            if np.isin(answers, reached).all() or (could_be and not len(reached)):
+                scores[path] = 1 + OWN_READING
         return scores
 
 
 class Lessons:
-    """A ridge regression from a wording's TF-IDF terms to the steps of its path, so "actor" learns its own step.
+    """The taught wordings. One applies to questions with its own words, and to entities that can take its path."""
 
-    A later example overrules an earlier one.
-    """
+    def __init__(self, schema: Schema, table: pl.DataFrame) -> None:
+        self._schema, numbers = schema, {id_: number for number, id_ in enumerate(schema.graph.relations.ids)}
+        self.taught: list[Lesson] = []
+        self._by_template: dict[Words, list[Lesson]] = defaultdict(list)  # the newest first
+        rows = table.unique(["wording", "path"], keep="last", maintain_order=True)
+        for question, wording, steps in rows["question", "wording", "path"].rows():
+            if all(step["relation"] in numbers for step in steps):
+                path = tuple(numbers[step["relation"]] + len(numbers) * step["backwards"] for step in steps)
+                self.taught.append(lesson := Lesson(question, wording, path))
+                self._by_template[template(wording.split())].insert(0, lesson)
 
-    def __init__(self, graph: Graph, table: pl.DataFrame) -> None:
-        numbers = {id_: number for number, id_ in enumerate(graph.relations.ids)}
-        self.examples: list[str] = []
-        self._paths: list[Steps] = []
-        self.stems: dict[Steps, set[str]] = defaultdict(set)  # of the words that each path was taught with
-        counts = []
-        for row in table.unique("wording", keep="last", maintain_order=True).tail(MOST_WORDINGS).iter_rows(named=True):
-            if all(step["relation"] in numbers for step in row["path"]):
-                self.examples.append(row["question"])
-                self._paths.append(tuple(numbers[s["relation"]] + len(numbers) * s["backwards"] for s in row["path"]))
-                counts.append(Counter(terms(row["wording"].split())))
-                self.stems[self._paths[-1]] |= content(row["wording"].split())
-        users = Counter(term for own in counts for term in own)
-        self._columns = {term: column for column, term in enumerate(users)}
-        self._weights = {term: math.log(2 + len(counts) / count) for term, count in users.items()}
-        self._unseen_weight = math.log(2 + len(counts))
-        self._matrix, self._steps = self._vectors(counts), _step_vectors(self._paths)
-        self._regression = np.linalg.solve((self._matrix @ self._matrix.T) + RIDGE * np.eye(len(counts)), self._steps)
-
-    def paths_for(self, wording: Words) -> list[tuple[Steps, float, str]]:
-        """The best taught paths, each with a score and its most similar example. None, if no example is similar."""
-        cosines = self._matrix @ self._vectors([Counter(terms(wording))]).toarray()[0]
-        if (nearest := cosines.max(initial=0)) < LEAST_COSINE:
-            return []
-        agreements = self._steps @ unit_rows((cosines @ self._regression)[None])[0]
-        best: dict[Steps, int] = {}
-        for row in np.lexsort((-cosines, -agreements.round(6))).tolist():
-            if best.setdefault(self._paths[row], row) == row and len(best) == PATHS_OFFERED:
-                break
-        scores = (nearest + 0.05) * agreements.clip(0) ** 2
-        return [(path, float(scores[row]), self.examples[row]) for path, row in best.items()]
-
-    def _vectors(self, counts: Sequence[Counter[str]]) -> sparse.csr_array:
-        """A term that no example has still counts towards a vector's length."""
-        cells = sparse.dok_array((len(counts), len(self._columns)))
-        for row, own in enumerate(counts):
-            values = {term: count * self._weights.get(term, self._unseen_weight) for term, count in own.items()}
-            length = math.hypot(*values.values())
-            for term in values.keys() & self._columns.keys():
-                cells[row, self._columns[term]] = values[term] / length
-        return cells.tocsr()
+    def reading_of(self, mention: Mention) -> Reading | None:
+        lessons = self._by_template.get(template(mention.wording), [])
+        steps = self._schema.entity(mention.entity).steps if lessons else frozenset()
+        return next(
+            (Reading(mention.entity, own.path, example=own.question) for own in lessons if own.path[0] in steps), None
+        )
 
 
-def _step_vectors(paths: Sequence[Steps]) -> Floats:
-    """Unit vectors that tell each path's length, and its relations by their places from either end."""
-    traits = [{len(path), *enumerate(path), *enumerate(path, start=-len(path))} for path in paths]
-    columns = {trait: column for column, trait in enumerate(set().union(*traits))}
-    vectors = np.zeros((len(paths), len(columns)))
-    for vector, own in zip(vectors, traits, strict=True):
-        vector[[columns[trait] for trait in own]] = 1
-    return unit_rows(vectors)
+def without_wordings(table: pl.DataFrame, questions: Sequence[str]) -> pl.DataFrame:
+    """Without these taught questions, and all others of their wordings."""
+    if unknown := set(questions).difference(table["question"]):
+        raise LacunaError(f"“{min(unknown)}” has not been taught. Give the question as its example has it.")
+    templates = [template(wording.split()) for wording in table["wording"]]
+    unwanted = {own for own, question in zip(templates, table["question"], strict=True) if question in questions}
+    return table.filter(pl.Series([own not in unwanted for own in templates], dtype=pl.Boolean))
+
+
+def template(wording: Sequence[str]) -> Words:
+    """A wording without the differences that change no meaning: articles, tense, number, and "which" for "what"."""
+    same = (
+        dict.fromkeys(BE, "be") | dict.fromkeys(("does", "did"), "do") | {"which": "what", "whom": "who", "has": "have"}
+    )
+    return stems(same.get(word, word) for word in wording if word not in ARTICLES and word != "please")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from engine.answering.wording import FILLERS, MASK, Words, words_of
+from engine.answering.wording import FILLERS, MASK, Words, ends_in_s, words_of
 from engine.errors import LacunaError
 from engine.graph.graph import Graph
 from engine.graph.text_index import TextIndex
@@ -22,6 +22,7 @@ class Mention:
     wording: Words
     length: int  # in words
     is_verbatim: bool  # spelled as the graph has it, letter case included
+    is_description: bool = False  # an alias such as "capital of France", which the facts can answer themselves
 
 
 class Linker:
@@ -39,18 +40,25 @@ class Linker:
             if entities := self._bracketed(marked[2].strip(), name):
                 return [Mention(entity, (*before, MASK, *after), len(name), True) for entity in entities]
         words, found = words_of(pl.Series([question])).to_list()[0], []
+        proper_names: list[range] = []  # "Mexico City" does not mention Mexico
         for length in range(min(LONGEST_NAME, len(words)), 0, -1):
             for start in range(len(words) - length + 1):
-                name = words[start : start + length]
-                for entity, label in self._named(name):
-                    is_verbatim = label in question
-                    stands_out = not label.islower() and label in question[1:]  # "Who directed It?"
+                name, stop = words[start : start + length], start + length
+                if any(start in own and stop - 1 in own for own in proper_names):
+                    continue
+                for entity, label, is_exact in self._named_loosely(name):
+                    stands_out = is_exact and not label.islower() and label in question[1:]  # "Who directed It?"
                     if stands_out or not FILLERS.issuperset(name):
-                        wording = (*words[:start], MASK, *words[start + length :])
-                        found.append(Mention(entity, wording, length, is_verbatim))
+                        is_verbatim = is_exact and label in question
+                        is_description = label[0].islower() and " of " in label and not label.islower()
+                        found.append(
+                            Mention(entity, (*words[:start], MASK, *words[stop:]), length, is_verbatim, is_description)
+                        )
+                    if stands_out and label[0].isupper():
+                        proper_names.append(range(start, stop))
         if marked and not any(mention.length > len(marked[2].split()) for mention in found):
             raise self.unknown(marked[2])
-        return found
+        return sorted(found, key=lambda mention: (mention.is_description, -mention.length, not mention.is_verbatim))
 
     def unknown(self, name: str) -> LacunaError:
         near = dict.fromkeys(f"“{self._graph.entities.name(n)}”" for n in self._graph.entity_finder.search(name, 3))
@@ -59,6 +67,13 @@ class Linker:
     def _named(self, words: list[str]) -> list[tuple[int, str]]:
         """Entities with their labels, the best-connected first."""
         return [self._labels.row(row) for row in self._by_words.rows(" ".join(words))[:MOST_NAMESAKES]]
+
+    def _named_loosely(self, words: list[str]) -> list[tuple[int, str, bool]]:
+        """Each with whether the words are its label. If they are nobody's, they may lack its "the", or be a plural."""
+        if exact := self._named(words):
+            return [(*found, True) for found in exact]
+        variants = [["the", *words]] + ([[*words[:-1], words[-1][:-1]]] if ends_in_s(words[-1]) else [])
+        return [(*found, False) for variant in variants for found in self._named(variant)]
 
     def _bracketed(self, text: str, words: list[str]) -> list[int]:
         entities = self._graph.entity_finder.matches(text) or [e for e, _ in self._named(words)]

@@ -1,11 +1,12 @@
 """Following a path of relations from an entity, by facts or else by a model's predictions."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
-from engine.arrays import Floats, Ints, int_rows, ranges, sample
+from engine.arrays import Bools, Floats, Ints, int_rows, ranges, sample
 from engine.completion.predictor import ASKED, Predictor
 from engine.graph.facts import Facts, forward_triples, inverse
 
@@ -22,20 +23,48 @@ class Layer(NamedTuple):
     chances: Floats
 
 
-def follow(facts: Facts, start: int, path: Steps, predictor: Predictor | None = None) -> list[Layer]:
+class _Guesses(NamedTuple):
+    """The predicted facts of the last step that needed any."""
+
+    chances: Floats  # (guesses,), with the chance of getting to the fact's start
+    are_rivals: bool  # at most one is true
+    reach: sparse.csr_array  # (the layer's entities, guesses): which guesses lead to each
+
+
+def follow(
+    facts: Facts,
+    start: int,
+    path: Steps,
+    mirrors: Callable[[int], Steps],
+    allows: Callable[[int, Ints], Bools],
+    predictor: Predictor | None = None,
+) -> list[Layer]:
     """A layer for the start and for each step. A step that retraces the one before never returns to the start.
 
-    A step that no fact takes is left to `predictor`.
+    `mirrors` gives the steps that say the same as one. `allows` is given the number of steps taken and the edges of the
+    last, shape (n, 3), and says which may be used. A step that no fact takes is left to `predictor`.
     """
-    layers = [Layer(np.array([start]), np.zeros(1, int), np.ones(1), np.ones(1))]
-    for before, relation in zip((None, *path), path, strict=False):
-        retraces = before is not None and (before - relation) % facts.relation_count == 0
-        last, avoided = layers[-1], start if retraces else -1
-        queries = int_rows(np.column_stack([last.entities, np.full(len(last.entities), relation)]), 2)
-        sources, targets = facts.answers(queries)
-        layer = _gathered(last, sources, targets, np.ones(len(sources)), avoided)
-        if predictor and len(queries) and not len(layer.entities):
-            layer = _gathered(last, *_guesses(predictor, queries[:ENTITIES_ASKED]), avoided)
+    layers, guesses = [Layer(np.array([start]), np.zeros(1, int), np.ones(1), np.ones(1))], None
+
+    def usable(sources: Ints, targets: Ints) -> Bools:
+        taken, step = len(layers), path[len(layers) - 1]
+        retraces = taken > 1 and (path[taken - 2] - step) % facts.relation_count == 0
+        edges = int_rows(np.column_stack([layers[-1].entities[sources], np.full(len(sources), step), targets]), 3)
+        return allows(taken, edges) & (targets != (start if retraces else -1))
+
+    for step in path:
+        last = layers[-1]
+        sources, targets = _known(facts, last.entities, mirrors(step))
+        kept = usable(sources, targets)
+        if predictor and len(last.entities) and not kept.any():
+            sources, targets, chances = _predicted(predictor, _queries(last.entities[:ENTITIES_ASKED], step))
+            kept = usable(sources, targets)
+            are_rivals = len(last.entities) == 1 and bool(predictor.profile.is_single_valued(np.array([step]))[0])
+            own = sparse.eye_array(kept.sum(), format="csr")
+            guesses = _Guesses((chances * last.chances[sources])[kept], are_rivals, own)
+        elif guesses:
+            guesses = guesses._replace(reach=guesses.reach[sources[kept]])
+        layer, guesses = _gathered(last, sources[kept], targets[kept], guesses)
         layers.append(layer)
     return layers
 
@@ -65,7 +94,19 @@ def connecting_paths(facts: Facts, start: int, ends: Ints) -> set[Steps]:
     return {tuple(path) for paths in candidates for path in sample(paths, 2000).tolist()}
 
 
-def _guesses(predictor: Predictor, queries: Ints) -> tuple[Ints, Ints, Floats]:
+def _queries(entities: Ints, step: int) -> Ints:
+    return int_rows(np.column_stack([entities, np.full(len(entities), step)]), 2)
+
+
+def _known(facts: Facts, entities: Ints, steps: Steps) -> tuple[Ints, Ints]:
+    """For each edge, the position of its source and its target. One that is stored under two steps comes once."""
+    if len(steps) == 1:
+        return facts.answers(_queries(entities, steps[0]))
+    pairs = np.unique(np.hstack([facts.answers(_queries(entities, step)) for step in steps]), axis=1)
+    return pairs[0], pairs[1]
+
+
+def _predicted(predictor: Predictor, queries: Ints) -> tuple[Ints, Ints, Floats]:
     count = predictor.facts.relation_count
     questions = forward_triples(np.column_stack([queries, np.full(len(queries), ASKED)]), count)
     answers = predictor.answer(questions, GUESSES_EACH)
@@ -73,14 +114,23 @@ def _guesses(predictor: Predictor, queries: Ints) -> tuple[Ints, Ints, Floats]:
     return answers["question"].to_numpy(), answers[asked].to_numpy(), answers["probability"].to_numpy()
 
 
-def _gathered(last: Layer, sources: Ints, targets: Ints, chances: Floats, avoided: int) -> Layer:
-    """Routes are taken to be independent: an entity is missed only if all of them fail."""
-    chances = chances * last.chances[sources]
-    kept = np.flatnonzero(targets != avoided)
-    kept = kept[np.argsort(-chances[kept], kind="stable")]
-    entities, best, owners = np.unique(targets[kept], return_index=True, return_inverse=True)
-    routes = np.bincount(owners, last.routes[sources[kept]], len(entities)).astype(float)
-    with np.errstate(divide="ignore"):
-        reached = -np.expm1(np.bincount(owners, np.log1p(-chances[kept]), len(entities)))
-    order = np.lexsort((-routes, -reached))
-    return Layer(entities[order], sources[kept][best][order], routes[order], reached[order])
+def _gathered(last: Layer, sources: Ints, targets: Ints, guesses: _Guesses | None) -> tuple[Layer, _Guesses | None]:
+    """The next layer. `guesses.reach` comes with a row an edge, and leaves with a row an entity."""
+    likeliest = np.argsort(-_chances(guesses), kind="stable") if guesses else np.arange(len(sources))
+    entities, best = np.unique(targets[likeliest], return_index=True)
+    owners = np.searchsorted(entities, targets)
+    chances: Floats = np.ones(len(entities))
+    routes = np.bincount(owners, last.routes[sources], len(entities)).astype(float)
+    if guesses:
+        edges = sparse.csr_array((np.ones(len(owners)), (owners, np.arange(len(owners)))), (len(entities), len(owners)))
+        chances = _chances(guesses := guesses._replace(reach=(edges @ guesses.reach).sign()))
+    order = np.lexsort((-routes, -chances))
+    layer = Layer(entities[order], sources[likeliest][best][order], routes[order], chances[order])
+    return layer, guesses and guesses._replace(reach=guesses.reach[order])
+
+
+def _chances(guesses: _Guesses) -> Floats:
+    """For each row, that one of its guesses is true. A guess counts once, however many known routes go on from it."""
+    if guesses.are_rivals:
+        return np.minimum(guesses.reach @ guesses.chances, 1)
+    return -np.expm1(guesses.reach @ np.log1p(-guesses.chances.clip(max=1 - 1e-12)))

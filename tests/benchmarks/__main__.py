@@ -5,9 +5,21 @@ import json
 import tempfile
 from pathlib import Path
 
-from tests.benchmarks import accuracy, aligning, asking, blending, breadth, discovering, papers, peer, scale, speed
+from tests.benchmarks import (
+    accuracy,
+    aligning,
+    asking,
+    blending,
+    breadth,
+    discovering,
+    everyday,
+    papers,
+    peer,
+    scale,
+    speed,
+)
 
-MODULES = papers, asking, aligning, discovering, blending, peer, scale, breadth
+MODULES = papers, asking, everyday, aligning, discovering, blending, peer, scale, breadth
 STUDIES = {name: study for module in MODULES for name, study in module.STUDIES.items()}
 NEED_NO_DATA = *scale.STUDIES, "breadth-demo", "breadth-cities", "breadth-1m"
 

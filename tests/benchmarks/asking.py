@@ -79,7 +79,7 @@ def kgt5(data, scratch):
         right = []
         for question, answers in questions(data, steps, "test").rows["question", "answers"].rows():
             best = written_answers(model, question, linker.mentions(question)[0].entity, steps)[0]
-            right.append(graph.entities.id(best.entity) in answers)
+            right.append(graph.entities.id(best) in answers)
         figures[f"{steps}_hits@1"] = np.mean(right)
     return figures
 

@@ -2,7 +2,7 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.browser.driving import download, drawn, rows
+from tests.browser.driving import download, drawn, exported, rows
 
 
 def ask(page, question):
@@ -24,13 +24,28 @@ def test_an_answer_comes_from_the_graph_or_is_marked_as_predicted(page):
     expect(page.get_by_text("Did you mean “France”")).to_be_visible()
 
 
-def test_a_file_of_examples_teaches_a_longer_question(page):
+def test_a_refusal_offers_readings_and_the_export_says_which_was_answered(page, tmp_path):
+    page.goto("/ask?graph=world")
+    ask(page, "Which rivers border Portugal?")
+    expect(page.get_by_text("did not understand “rivers”")).to_be_visible()
+    expect(rows(page, "Answers")).to_have_count(0)
+    page.get_by_role("button", name="borders").click()
+    expect(rows(page, "Answers")).to_contain_text(["Spain"])
+    expect(page.get_by_role("textbox", name="Your question")).to_have_value("Portugal → borders → ?")
+    ask(page, "What is the capital of Peru?")
+    expect(rows(page, "Answers").first).to_contain_text("Lima")
+    expect(exported(page, tmp_path / "a.html").get_by_text("Read as: Peru → has capital → ?")).to_be_visible()
+
+
+def test_a_file_of_examples_teaches_a_wording_which_can_be_removed(page):
     page.goto("/ask?graph=world")
     page.get_by_text("Teach longer questions").click()
-    content = b"question;answers\nWhat do I pay with in Lyon?;Euro\nWhat do I pay with in Osaka?;Yen\nWho?;Nobody\n"
+    content = b"question;answers\nWhat fills wallets in Lyon?;Euro\nWhat fills wallets in Osaka?;Yen\nWho?;Nobody\n"
     page.locator("input[type=file]").set_input_files({"name": "q.csv", "mimeType": "text/csv", "buffer": content})
     expect(page.get_by_text("Learned from 2 examples")).to_be_visible()
     expect(page.get_by_text("q.csv, line 4")).to_be_visible()
-    ask(page, "What do I pay with in Chicago?")
+    ask(page, "What fills wallets in Chicago?")
     expect(rows(page, "Answers").first).to_contain_text("US Dollar")
     assert drawn(page, "Route")["nodes"] == ["Chicago", "United States", "US Dollar"]
+    page.get_by_role("button", name="Remove").click()
+    expect(page.get_by_text("did not understand “fills”, “wallets”")).to_be_visible()

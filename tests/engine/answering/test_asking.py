@@ -6,9 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from engine import demo
-from engine.answering.answers import answers_to, ask, described, written_answers
+from engine.answering.answers import answers_to, ask, written_answers
 from engine.answering.interpreter import Interpreter
 from engine.answering.lessons import SCHEMA, learn
+from engine.answering.reading import described
+from engine.arrays import int_rows
+from engine.completion.predictor import ASKED
 from engine.errors import LacunaError
 from engine.graph.readers.questions import QuestionRows, question_rows, read_questions
 from engine.graph.readers.table import parse_table
@@ -54,7 +57,7 @@ def lessons_of(graph, pairs):
         ("Which cities are in Portugal?", "Portugal ← is located in ← ?", "Lisbon"),
         ("What is the capital of where Paris is located?", "Paris → is located in → … → has capital → ?", "Paris"),
         ("What currency does [country:CH] use?", "Switzerland → uses currency → ?", "Swiss Franc"),
-        ("What currency do countries that border Portugal use?", "Portugal ← borders ← … → uses currency → ?", "Euro"),
+        ("What currency do countries that border Portugal use?", "Portugal → borders → … → uses currency → ?", "Euro"),
     ],
 )
 def test_questions_need_no_examples(world, question, reading, answer):
@@ -70,7 +73,7 @@ def test_questions_need_no_examples(world, question, reading, answer):
         ("What is the capital of New Guinea?", "No entity is called “New Guinea”"),
         ("What is the capital of [Narnia]?", "No entity is called “Narnia”"),
         ("what is it", "names no entity"),
-        ("France", "Ask about “borders”"),
+        ("France", "You can ask “France → borders → [?]”"),
         ("Which countries do not border France?", "cannot take “not”"),
         ("What is the largest city in Spain?", "cannot take “largest”"),
         ("Which countries border France and Germany?", "one entity at a time"),
@@ -119,7 +122,7 @@ def test_examples_teach_a_longer_question_which_survives_a_new_import(people, wo
     renumbered = planted.graph(tmp_path, [("!", "!", "000"), *planted.tables()[0]])
     interpreter = Interpreter(renumbered, stored_lessons(workspace, "g"))
     for question, country in spouses_examples(range(100, 110)):
-        reworded = question.replace("Under which", "Below what")
+        reworded = question.replace("which flag does the", "what flags did a")
         assert ask(interpreter, QuestionRows.single(reworded))[0]["answer"].to_list() == [country]
     assert described(renumbered, interpreter.readings("Where does Smith 7 live?")[0]) == "Smith 7 → lives_in → ?"
 
@@ -146,7 +149,9 @@ def test_a_missing_step_is_predicted_and_marked(workspace, tmp_path):
     interpreter, question = Interpreter(graph, UNTAUGHT), "Which country is Smith 7 a citizen of?"
     assert "Train a model" in ask(interpreter, QuestionRows.single(question))[1][0].reason
     best = ask(interpreter, QuestionRows.single(question), lambda: workspace.predictor("g"))[0].row(0, named=True)
-    assert (best["answer"], best["predicted"]) == ("arvon", True) and 0.5 < best["probability"] < 1
+    assert (best["answer"], best["predicted"]) == ("arvon", True)
+    query = int_rows((graph.entities.number("007"), graph.relations.number("citizen_of"), ASKED), 3)
+    assert best["probability"] == pytest.approx(workspace.predictor("g").answer(query, 1)["probability"][0], rel=1e-4)
 
 
 def test_kgt5_learns_the_questions_and_prefers_neighbours(people, workspace):
@@ -155,14 +160,21 @@ def test_kgt5_learns_the_questions_and_prefers_neighbours(people, workspace):
     add_lessons(workspace, "g", lessons_of(people, pairs))
     train(workspace, "g", "kgt5", config=replace(preset_of("kgt5", "quick"), fewest_steps=200, question_effort=1))
     model, number = workspace.predictor("g"), people.entities.number
-    written = [written_answers(model, question, 0, steps=0)[0].entity for question, _ in pairs]
+    written = [written_answers(model, question, 0, steps=0)[0] for question, _ in pairs]
     assert written == [number(country) for _, country in pairs]
 
     question, rival = pairs[0][0], number("farsk")
     plain, favoured = (model.scorer.rank_for_question(question, nearby).scores[0] for nearby in ([], [rival]))
     assert (favoured - plain).nonzero()[0].tolist() == [rival] and favoured[rival] > plain[rival]
-    reading = replace(Interpreter(people, UNTAUGHT).readings("Ashby lies in what?")[0], entity=number("arvon"))
-    assert answers_to(people, question, reading, lambda: model)[0].route == []
+
+    interpreter = Interpreter(people, UNTAUGHT)
+    reading = replace(interpreter.readings("Ashby lies in what?")[0], entity=number("000"))
+    answers = answers_to(interpreter.schema, question, reading, lambda: model)
+    shown = model.answer(int_rows((reading.entity, *reading.path, ASKED), 3), 10)
+    expected = dict(shown["tail", "probability"].rows())
+    assert {a.entity: a.probability for a in answers if a.route} == pytest.approx(expected)
+    assert all(a.is_predicted and a.probability is None for a in answers if not a.route)
+    assert written[0] in [answer.entity for answer in answers]
 
 
 @pytest.mark.parametrize(
@@ -198,7 +210,7 @@ def packages(tmp_path):
 
 def test_a_word_for_the_answers_type_adds_no_step(packages):
     assert len(packages.readings("Which packages does Ann maintain?")[0].path) == 1
-    assert len(packages.readings("Which source packages does Ann maintain?")[0].path) == 2
+    assert len(packages.readings("What are the source packages of the packages that Ann maintains?")[0].path) == 2
 
 
 def test_a_second_entity_in_lower_case_is_refused_too(packages):

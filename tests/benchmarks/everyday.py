@@ -1,0 +1,127 @@
+"""Ask without examples, on questions in everyday words: the shares that are answered rightly, refused and wrong.
+
+`questions/GRAPH.tsv` has model-labelled wordings, each with its true path: relation ids, with `^` for backwards and `~`
+for both ways. A path that starts with `!` only chooses the entity, and the question must be refused. Each wording is
+asked about three entities. Ask was tuned on every other row of the graphs in `TUNED`; all other rows are held out.
+"""
+
+import random
+from collections import Counter, defaultdict
+from itertools import product
+from pathlib import Path
+
+import polars as pl
+
+from engine import demo
+from engine.answering.answers import ask
+from engine.answering.interpreter import Interpreter
+from engine.answering.lessons import SCHEMA
+from engine.graph.readers.importing import read_graph
+from engine.graph.readers.questions import QuestionRows
+from tests import planted
+
+FOLDER = Path(__file__).parent / "questions"
+TUNED = ("world", "company", "metaqa", "hetionet")
+ENTITIES_EACH = 3
+
+# For each generated graph: the size of each type, and each relation's head, tail, share of heads and most tails.
+COMPANY = (
+    {"Person": 200, "Company": 30, "City": 15, "Country": 4, "Product": 50, "Skill": 12, "Industry": 5},
+    {
+        "works_for": ("Person", "Company", 0.9, 1), "reports_to": ("Person", "Person", 0.8, 1),
+        "lives_in": ("Person", "City", 0.9, 1), "married_to": ("Person", "Person", 0.2, 1),
+        "has_skill": ("Person", "Skill", 0.8, 3), "headquartered_in": ("Company", "City", 1, 1),
+        "founded_by": ("Company", "Person", 0.9, 2), "makes": ("Company", "Product", 0.9, 3),
+        "subsidiary_of": ("Company", "Company", 0.4, 1), "supplies": ("Company", "Company", 0.7, 3),
+        "industry": ("Company", "Industry", 1, 1), "in_country": ("City", "Country", 1, 1),
+    },
+)  # fmt: skip
+CAMPUS = (
+    {"Student": 150, "Professor": 30, "Course": 40, "Department": 6, "Paper": 80, "Journal": 8, "City": 12,
+     "University": 8, "Building": 4},
+    {
+        "teaches": ("Professor", "Course", 0.9, 2), "enrolledIn": ("Student", "Course", 1, 4),
+        "hasAdvisor": ("Student", "Professor", 0.7, 1), "memberOf": ("Professor", "Department", 1, 1),
+        "hasPrerequisite": ("Course", "Course", 0.6, 2), "author": ("Paper", "Professor", 1, 3),
+        "cites": ("Paper", "Paper", 0.8, 4), "publishedIn": ("Paper", "Journal", 1, 1),
+        "birthPlace": ("Professor", "City", 0.9, 1), "studiedAt": ("Professor", "University", 0.9, 1),
+        "housedIn": ("Department", "Building", 1, 1), "collaboratesWith": ("Professor", "Professor", 0.6, 2),
+    },
+)  # fmt: skip
+
+
+def generated(folder, sizes, relations, typed=True):
+    """Random facts between made-up names."""
+    rng = random.Random(0)
+    words = ["".join(parts).title() for parts in product(["bar", "kel", "mon", "tiv", "zu", "dra", "lo"], repeat=4)]
+    names = iter(rng.sample(words, sum(sizes.values())))
+    members = {type_: [next(names) for _ in range(size)] for type_, size in sizes.items()}
+    facts = [
+        (head, relation, tail)
+        for relation, (heads, tails, share, most) in relations.items()
+        for head in members[heads]
+        if rng.random() < share
+        for tail in rng.sample(members[tails], rng.randint(1, most))
+        if tail != head
+    ]
+    entities = [(name, name, "", type_) for type_, own in members.items() for name in own]
+    folder.mkdir(exist_ok=True)
+    return planted.graph(folder, facts, entities if typed else [])
+
+
+GRAPHS = {
+    "world": lambda data, scratch: demo.read_world(),
+    "company": lambda data, scratch: generated(scratch / "company", *COMPANY),
+    "metaqa": lambda data, scratch: read_graph([data / "metaqa" / "kb.txt.gz"])[0],
+    "hetionet": lambda data, scratch: read_graph([data / "hetionet" / f for f in ("facts.tsv", "entities.tsv")])[0],
+    "campus": lambda data, scratch: generated(scratch / "campus", *CAMPUS),
+}
+
+
+def cases(name, graph):
+    """For each question: whether it was tuned on, its text, its entity's id, and its answers' ids or else None."""
+    edges, rng = defaultdict(lambda: defaultdict(set)), random.Random(0)
+    for head, relation, tail in graph.table(graph.triples)["head", "relation", "tail"].rows():
+        for mark, source, target in (("", head, tail), ("^", tail, head), ("~", head, tail), ("~", tail, head)):
+            edges[mark + relation.replace(" ", "_")][source].add(target)
+    names = dict(graph.entities.table["id", "name"].rows())
+    namesakes = Counter(text.casefold() for text in names.values())
+
+    def reached(start, steps):
+        found = {start}
+        for step in steps:
+            found = {target for source in found for target in edges[step].get(source, ())}
+        return found - {start}
+
+    for row, (wording, path) in enumerate(pl.read_csv(FOLDER / f"{name}.tsv", separator="\t", quote_char=None).rows()):
+        steps = path.lstrip("!").split()
+        starts = sorted(id_ for id_ in edges[steps[0]] if namesakes[names[id_].casefold()] == 1)
+        rng.shuffle(starts)
+        for start in [id_ for id_ in starts[:300] if reached(id_, steps)][:ENTITIES_EACH]:
+            truth = None if path.startswith("!") else reached(start, steps)
+            yield name in TUNED and row % 2 == 0, wording.format(names[start]), start, truth
+
+
+def outcome(interpreter, question, start, truth):
+    """An answer is right only if it is the whole true set."""
+    answers = set(ask(interpreter, QuestionRows.single(question))[0]["answer"])
+    return "refused" if not answers else "right" if answers - {start} == truth else "wrong"
+
+
+def study(data, scratch):
+    figures = {}
+    for name, make in GRAPHS.items():
+        interpreter, counts = (
+            Interpreter(graph := make(data, scratch), pl.DataFrame(schema=SCHEMA)),
+            defaultdict(Counter),
+        )
+        for is_tuned, question, start, truth in cases(name, graph):
+            group = f"{name}_{'tuned' if is_tuned else 'held_out'}_{'plain' if truth else 'to_refuse'}"
+            counts[group][outcome(interpreter, question, start, truth)] += 1
+        for group, own in counts.items():
+            figures |= {f"{group}_{key}": own[key] / own.total() for key in ("right", "refused", "wrong")}
+            figures[f"{group}_count"] = own.total()
+    return figures
+
+
+STUDIES = {"ask-everyday": study}
