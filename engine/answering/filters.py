@@ -63,7 +63,7 @@ def _without_types(schema: Schema, node: Node, kinds: set[Kind], text: str) -> F
         known = {step: own for step in node.steps if (own := schema.named_kinds(schema.inverse(step)))}
         supporting = [step for step, own in known.items() if _covers(kinds, own)]
         opposing = [step for step in known if step not in supporting]
-        if schema.has_any(node.members, supporting).mean() >= SOME and opposing:
+        if schema.has_any(node.members, supporting).sum() > SOME * len(node.members) and opposing:
 
             def keeps(entities: Ints) -> Bools:
                 return schema.has_any(entities, supporting) | ~schema.has_any(entities, opposing)
@@ -75,7 +75,8 @@ def _without_types(schema: Schema, node: Node, kinds: set[Kind], text: str) -> F
 def _of_places(schema: Schema, node: Node, kinds: set[Kind], text: str) -> Filter | None:
     """A relation such as "born in" leads to places of any size."""
     listed = schema.listed_kinds
-    own = listed[node.members]
+    if not len(own := listed[node.members]):
+        return None
     if wanted := next((kind.name for kind in kinds if kind.name in english().names), ""):
         allowed = [wanted, ""] if np.mean(own == wanted) >= MOSTLY else [wanted]
     elif np.mean(own != "") >= SOME:

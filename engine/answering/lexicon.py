@@ -79,6 +79,10 @@ class Lexicon:
         """The frames of a relation with this name, each with whether the relation runs from its tail to its head."""
         return [(frame, backwards != phrase.backwards) for frame, backwards in self._frames.get(phrase.key, ())]
 
+    def is_location_verb(self, verb: Words) -> bool:
+        """Whether it says no more than "is", as in "is found in"."""
+        return any(phrase.stems == verb and not phrase.is_noun and not phrase.backwards for phrase in self.location.phrases)
+
     def kinds_named(self, noun: Words) -> set[Kind]:
         """By the noun's stems, or else by its last one: a "sports team" is a team."""
         return self.kinds.get(noun) or self.kinds.get(noun[-1:], set())

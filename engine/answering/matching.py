@@ -7,6 +7,7 @@ import numpy as np
 
 from engine.answering.filters import Filter, filter_for, of_role
 from engine.answering.grammar import Clause, Nouns, parses
+from engine.answering.lexicon import english
 from engine.answering.linking import Mention
 from engine.answering.question_words import clause_lists, is_asked_for
 from engine.answering.reading import Reading
@@ -159,6 +160,8 @@ class Matcher:
                 yield from self._described(self._moved(match, steps, cost), clause.head)
         if clause.head and not clause.verb:
             yield from self._by_head(match, clause)
+        elif clause.head and clause.verb and clause.is_subject and english().is_location_verb(clause.verb.stems):
+            yield from (found.plus(BY_TYPE) for found in self._by_noun(match, clause.head) if clause.prepositions)
 
     def _by_head(self, match: Match, clause: Clause) -> Iterator[Match]:
         """For a clause without a verb: "the capital of", "the actors in", "the city of"."""
@@ -173,7 +176,7 @@ class Matcher:
             return
         if not clause.predicate and NOUN_PREPOSITIONS.issuperset(clause.prepositions):
             yield from (found.plus(0 if is_of else STRETCH / 2) for found in self._by_noun(match, clause.head))
-        if is_of:
+        if is_of and (clause.is_subject or not clause.is_bare or is_plural(clause.head[-1].words[-1])):
             yield from self._by_type(match, clause.head)
 
     def _verb_steps(self, clause: Clause) -> Iterator[tuple[Steps, float]]:

@@ -24,6 +24,7 @@ NEGATING |= {"assistant", "acting", "step", "half", "grand", "great", "god", "si
 @dataclass
 class Name:
     phrases: list[Phrase] = field(default_factory=list)  # whose direction is clear
+    shortened: list[Phrase] = field(default_factory=list)  # "member of", of "member of band"
     undirected: list[Phrase] = field(default_factory=list)  # "coach" as a verb: only the types can tell who coaches
     partial: list[Phrase] = field(default_factory=list)  # "rating", of "critics' rating"
     frames: list[tuple[Frame, bool]] = field(default_factory=list)  # each with whether the relation runs against it
@@ -64,7 +65,7 @@ def analyse(words: Words, type_nouns: Collection[Words]) -> Name:
         _add_compound(name, words, words[cut:], words[: cut - 1])
     elif cut and words[cut - 1] == "of" and is_kind(words[cut:]):  # "member of team"
         _add_noun(name, words[: cut - 1], False, backwards=True)
-        name.tail_noun = stems(words[cut:])
+        name.tail_noun, name.shortened, name.phrases = stems(words[cut:]), name.phrases, []
     elif not cut and is_kind(words[-1:]):  # "release year"
         _add_compound(name, words, words[:-1], words[-1:])
     else:

@@ -36,5 +36,7 @@ def is_asked_for(vocabulary: Vocabulary, asks: str, clause: Clause, step: int) -
         return False  # "where are X's neighbours" does not ask who they are
     if "place" in node.categories:
         return True
-    is_action = clause.verb is not None and all(clause.verb.stems != p.stems for p in english().location.phrases)
-    return is_locative and not node.categories & {"time", "person"} and (is_action or not node.kinds)
+    is_action = clause.verb is not None and not english().is_location_verb(clause.verb.stems)
+    if is_action and not node.kinds and step in vocabulary.directional:  # "where does X migrate to"
+        return not vocabulary.schema.joins_likes(step)
+    return is_locative and not node.categories & {"time", "person", "class"} and (is_action or not node.kinds)

@@ -49,7 +49,7 @@ class Schema:
         self._sizes = self._together.diagonal()
         types = graph.entities.type_names if graph.entities.main_types.n_unique() > 1 else []
         self.type_nouns = dict(zip(types, map(stems, name_words(pl.Series(types, dtype=pl.String))), strict=True))
-        labels = graph.relations.table.select(pl.concat_list("name", _last_part("name"), "aliases")).to_series()
+        labels = graph.relations.table.select(pl.concat_list("name", _main_part("name"), "aliases")).to_series()
         nouns = set(self.type_nouns.values())
         self.names = [[analyse(words, nouns) for words in dict.fromkeys(name_words(own))] for own in labels]
         self.end, self.mirrors = cache(self._end), cache(self._mirrors)
@@ -114,11 +114,12 @@ class Schema:
         return Node(self._members(step), types, steps, kinds, frozenset(nouns), not self.named_kinds(step))
 
     def _steps_from(self, own: list[int], main_types: Iterable[str]) -> frozenset[int]:
-        """Their own steps, and those of entities that have the same type or, without types, the same steps."""
+        """Their own steps, and those of entities that have the same type or else mostly the same steps."""
         if main_types := set(main_types):
             others = {s for s in range(2 * self.count) if main_types & self._types_at(self.inverse(s))[0]}
         else:
-            others = {other for step in own for other in self._overlapping(step, LEAST_OVERLAP)}
+            votes = Counter(other for step in own for other in self._overlapping(step, LEAST_OVERLAP))
+            others = {other for other, count in votes.items() if 2 * count >= len(own)}
             others |= {self.inverse(step) for step in own if self._is_named_symmetric(step)}
         return frozenset(others.union(own))
 
@@ -229,6 +230,6 @@ class Schema:
         ]
 
 
-def _last_part(column: str) -> pl.Expr:
-    """Of a name such as /film/genre or schema:author."""
-    return pl.col(column).str.replace(r"^\S*[/:.](\S+)$", "$1")
+def _main_part(column: str) -> pl.Expr:
+    """The last of a name such as /film/genre or schema:author, and the first of "made, sold or used"."""
+    return pl.col(column).str.replace(r"^\S*[/:.](\S+)$", "$1").str.replace(r"(, | or | \().*", "")

@@ -146,6 +146,8 @@ def _without_idioms(tokens: list[Token], vocabulary: Vocabulary) -> list[Token]:
             next(pairs)
         elif token.text in LYING and after.tag == Tag.NOUN and vocabulary.term(after.stems).verbs:  # "lies next to"
             kept.append(Token(("is",), Tag.BE))
+        elif token.text == "find" and before[-1:] == [Tag.GENERIC] and after.tag == Tag.ENTITY:  # "where can I find"
+            kept = [other for other in kept if other.tag not in (Tag.DO, Tag.GENERIC)] + [Token(("is",), Tag.BE)]
         elif token.stems == stems(["share"]) and not is_relation:  # "share a … with" is "have the same … as"
             kept += [Token(("have",), Tag.HAVE)] + ([] if after.tag == Tag.SAME else [Token(("same",), Tag.SAME)])
         else:
