@@ -48,6 +48,67 @@ CAMPUS = (
         "housedIn": ("Department", "Building", 1, 1), "collaboratesWith": ("Professor", "Professor", 0.6, 2),
     },
 )  # fmt: skip
+LOGISTICS = (
+    {"Order": 200, "Customer": 40, "Product": 60, "Carrier": 5, "City": 15, "Employee": 12, "Warehouse": 8,
+     "Supplier": 10, "Category": 6},
+    {
+        "PLACED_BY": ("Order", "Customer", 1, 1), "CONTAINS": ("Order", "Product", 1, 3),
+        "SHIPPED_BY": ("Order", "Carrier", 0.9, 1), "SHIPPED_TO": ("Order", "City", 0.9, 1),
+        "APPROVED_BY": ("Order", "Employee", 0.7, 1), "STOCKED_AT": ("Product", "Warehouse", 0.9, 2),
+        "SUPPLIED_BY": ("Product", "Supplier", 1, 1), "IN_CATEGORY": ("Product", "Category", 1, 1),
+        "MANAGED_BY": ("Warehouse", "Employee", 1, 1), "REPLACES": ("Product", "Product", 0.3, 1),
+    },
+)  # fmt: skip
+WILDLIFE = (
+    {"animal": 120, "plant": 30, "habitat": 8, "family": 15, "region": 10, "threat": 6, "person": 20},
+    {
+        "eats": ("animal", "animal", 0.7, 3), "habitat": ("animal", "habitat", 0.9, 2),
+        "family": ("animal", "family", 1, 1), "native_to": ("animal", "region", 0.9, 2),
+        "pollinates": ("animal", "plant", 0.3, 3), "threatened_by": ("animal", "threat", 0.6, 2),
+        "discovered_by": ("animal", "person", 0.6, 1), "migrates_to": ("animal", "region", 0.3, 1),
+    },
+)  # fmt: skip
+HOSPITAL = (
+    {"Patient": 200, "Doctor": 25, "Condition": 20, "Medication": 30, "Ward": 12, "Specialty": 6, "Insurer": 4,
+     "Hospital": 3},
+    {
+        "treatedBy": ("Patient", "Doctor", 1, 1), "hasDiagnosis": ("Patient", "Condition", 0.9, 2),
+        "takesMedication": ("Patient", "Medication", 0.8, 3), "admittedTo": ("Patient", "Ward", 0.7, 1),
+        "specialty": ("Doctor", "Specialty", 1, 1), "insuredBy": ("Patient", "Insurer", 0.9, 1),
+        "referredBy": ("Patient", "Doctor", 0.4, 1), "partOf": ("Ward", "Hospital", 1, 1),
+        "interactsWith": ("Medication", "Medication", 0.5, 2),
+    },
+)  # fmt: skip
+KITCHEN = (
+    {"dish": 100, "ingredient": 60, "cuisine": 8, "chef": 20, "restaurant": 15, "wine": 10, "city": 5, "allergen": 5},
+    {
+        "has ingredient": ("dish", "ingredient", 1, 5), "cuisine": ("dish", "cuisine", 1, 1),
+        "created by": ("dish", "chef", 0.6, 1), "served at": ("dish", "restaurant", 0.8, 2),
+        "pairs with": ("dish", "wine", 0.5, 2), "substitute for": ("ingredient", "ingredient", 0.4, 1),
+        "cooks at": ("chef", "restaurant", 1, 1), "located in": ("restaurant", "city", 1, 1),
+        "contains allergen": ("ingredient", "allergen", 0.3, 2),
+    },
+)  # fmt: skip
+AVIATION = (
+    {"Flight": 200, "Airline": 15, "Airport": 20, "Pilot": 40, "Aircraft": 10, "Company": 3, "City": 15, "Alliance": 3},
+    {
+        "operated_by": ("Flight", "Airline", 1, 1), "departs_from": ("Flight", "Airport", 1, 1),
+        "arrives_at": ("Flight", "Airport", 1, 1), "piloted_by": ("Flight", "Pilot", 0.9, 2),
+        "aircraft": ("Flight", "Aircraft", 0.9, 1), "manufacturer": ("Aircraft", "Company", 1, 1),
+        "serves": ("Airport", "City", 1, 1), "hub": ("Airline", "Airport", 1, 2),
+        "member_of": ("Airline", "Alliance", 0.8, 1),
+    },
+)  # fmt: skip
+PARLIAMENT = (
+    {"Politician": 120, "Party": 5, "Constituency": 100, "Committee": 10, "Bill": 60, "Topic": 8},
+    {
+        "party": ("Politician", "Party", 1, 1), "represents": ("Politician", "Constituency", 0.9, 1),
+        "sits_on": ("Politician", "Committee", 0.7, 2), "chairs": ("Politician", "Committee", 0.1, 1),
+        "sponsored": ("Politician", "Bill", 0.5, 2), "voted_for": ("Politician", "Bill", 1, 6),
+        "voted_against": ("Politician", "Bill", 0.9, 4), "amends": ("Bill", "Bill", 0.4, 1),
+        "topic": ("Bill", "Topic", 1, 2), "succeeded": ("Politician", "Politician", 0.3, 1),
+    },
+)  # fmt: skip
 
 
 def generated(folder, sizes, relations, typed=True):
@@ -75,6 +136,13 @@ GRAPHS = {
     "metaqa": lambda data, scratch: read_graph([data / "metaqa" / "kb.txt.gz"])[0],
     "hetionet": lambda data, scratch: read_graph([data / "hetionet" / f for f in ("facts.tsv", "entities.tsv")])[0],
     "campus": lambda data, scratch: generated(scratch / "campus", *CAMPUS),
+    "logistics": lambda data, scratch: generated(scratch / "logistics", *LOGISTICS),
+    "wildlife": lambda data, scratch: generated(scratch / "wildlife", *WILDLIFE, typed=False),
+    "codex-s": lambda data, scratch: read_graph([data / "codex-s"])[0],
+    "hospital": lambda data, scratch: generated(scratch / "hospital", *HOSPITAL),
+    "kitchen": lambda data, scratch: generated(scratch / "kitchen", *KITCHEN, typed=False),
+    "aviation": lambda data, scratch: generated(scratch / "aviation", *AVIATION),
+    "parliament": lambda data, scratch: generated(scratch / "parliament", *PARLIAMENT),
 }
 
 
