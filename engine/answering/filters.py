@@ -57,8 +57,10 @@ def of_role(schema: Schema, steps: Collection[int], text: str) -> Filter:
 def _without_types(schema: Schema, node: Node, kinds: set[Kind], text: str) -> Filter | None:
     """Judged by the relations that the entities have, and by the names of countries and continents."""
     is_place = any(kind.category == "place" and not kind.is_general for kind in kinds)
-    if _covers(kinds, node.kinds) and is_place and any(kind.is_general for kind in node.kinds):
-        return _of_places(schema, node, kinds, text)
+    if is_place and _covers(kinds, node.kinds):
+        is_vague = any(kind.is_general for kind in node.kinds)
+        is_mixed = SOME <= np.sum(schema.listed_kinds[node.members] != "") / max(len(node.members), 1) < MOSTLY
+        return _of_places(schema, node, kinds, text) if is_vague or is_mixed else Filter()
     if node.is_open:  # what is located somewhere may be a city or a company
         known = {step: own for step in node.steps if (own := schema.named_kinds(schema.inverse(step)))}
         supporting = [step for step, own in known.items() if _covers(kinds, own)]

@@ -10,6 +10,8 @@ from typing import Any, NamedTuple
 
 from engine.answering.wording import LOCATIVES, PREPOSITIONS, Words, is_participle, stems
 
+LYING = {(), *(stems([verb]) for verb in ("located", "situated", "lie", "sit", "stand"))}
+
 
 class Kind(NamedTuple):
     """A group of synonymous nouns."""
@@ -41,7 +43,7 @@ class Phrase(NamedTuple):
 
     @property
     def key(self) -> tuple[Words, bool, str]:
-        return self.stems, self.is_noun, "in" if self.preposition in LOCATIVES else self.preposition
+        return self.stems, self.is_noun, min(same_prepositions(self.stems, self.preposition))
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,7 +83,9 @@ class Lexicon:
 
     def is_location_verb(self, verb: Words) -> bool:
         """Whether it says no more than "is", as in "is found in"."""
-        return any(phrase.stems == verb and not phrase.is_noun and not phrase.backwards for phrase in self.location.phrases)
+        return any(
+            phrase.stems == verb and not phrase.is_noun and not phrase.backwards for phrase in self.location.phrases
+        )
 
     def kinds_named(self, noun: Words) -> set[Kind]:
         """By the noun's stems, or else by its last one: a "sports team" is a team."""
@@ -107,6 +111,12 @@ class Lexicon:
         listed |= {self._named["company"]} if self._named["organisation"] in listed else set()
         categories = {kind.category for kind in listed if kind.is_general} - {"person", "organisation"}
         return frozenset(listed | {kind for kind in self._named.values() if kind.category in categories})
+
+
+def same_prepositions(verb: Words, preposition: str) -> set[str]:
+    """One works in or at a company, but working on it is something else. Where a thing lies, all are alike."""
+    alike = LOCATIVES if verb in LYING else LOCATIVES - {"on"}
+    return alike if preposition in alike else {preposition}
 
 
 @cache

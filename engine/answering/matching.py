@@ -12,11 +12,11 @@ from engine.answering.linking import Mention
 from engine.answering.question_words import clause_lists, is_asked_for
 from engine.answering.reading import Reading
 from engine.answering.schema import Node
-from engine.answering.tagging import Tag, Token, taggings, tokens_of
+from engine.answering.tagging import KIND_WORDS, USE, Tag, Token, taggings, tokens_of
 from engine.answering.vocabulary import STRETCH, Vocabulary
 from engine.answering.voice import roles
 from engine.answering.walking import Steps
-from engine.answering.wording import ARTICLES, LOCATIVES, MASK, Words, is_plural
+from engine.answering.wording import ARTICLES, DIRECTIONS, LOCATIVES, MASK, Words, is_plural
 
 MOST_STEPS, MOST_MATCHES = 3, 200
 NOUN_PREPOSITIONS = LOCATIVES | {"of", "for", "to", "under"}  # "a writer on X" is "a writer of X"
@@ -131,19 +131,15 @@ class Matcher:
     def _bridge_last(self, match: Match, clause: Clause) -> Iterator[Match]:
         """For "which country does X live in" if X lives in a city, and "which cities speak X" if countries do."""
         vocabulary, inverse = self._vocabulary, self._schema.inverse
-        is_in_the_head = (clause.is_subject or clause.is_generic) and not LOCATIVES.isdisjoint(clause.prepositions)
+        said = (LOCATIVES | DIRECTIONS).intersection(clause.prepositions)
+        acts_in_the_head = clause.verb and said and (clause.is_subject or clause.is_generic)
         for found in self._one_step(match, replace(clause, head=())) if clause.head else ():
-            if found.path == match.path:
-                continue
-            step, spatial = found.path[-1], list(self._spatial(found.node))
+            step, bridges = found.path[-1], set()
+            is_in_a_place = step in vocabulary.containing and "place" in found.node.categories
             if inverse(step) in vocabulary.regional:
-                bridges = {bridge for bridge, _ in spatial if "place" in self._schema.end(bridge).categories}
-            elif (step in vocabulary.containing and "place" in found.node.categories) or (
-                is_in_the_head and clause.verb
-            ):
+                bridges = {bridge for bridge, _ in self._spatial(found.node)}
+            elif is_in_a_place or (acts_in_the_head and not self._schema.joins_likes(step)):
                 bridges = vocabulary.containing & found.node.steps
-            else:
-                continue
             for bridge in bridges - {inverse(step)}:
                 yield from self._described(self._bridged(found, bridge), clause.head)
 
@@ -160,8 +156,16 @@ class Matcher:
                 yield from self._described(self._moved(match, steps, cost), clause.head)
         if clause.head and not clause.verb:
             yield from self._by_head(match, clause)
-        elif clause.head and clause.verb and clause.is_subject and english().is_location_verb(clause.verb.stems):
-            yield from (found.plus(BY_TYPE) for found in self._by_noun(match, clause.head) if clause.prepositions)
+        elif clause.head and clause.verb and self._is_light(clause, clause.verb.stems):
+            named = (found for found in self._by_noun(match, clause.head) if found.cost == match.cost)
+            yield from (found.plus(BY_TYPE) for found in named if "person" not in found.node.categories)
+
+    @staticmethod
+    def _is_light(clause: Clause, verb: Words) -> bool:
+        """Whether the relation's own name says it all: "which engine does X use", "which genre is X found in"."""
+        if verb == USE:
+            return clause.is_subject != clause.is_passive and NOUN_PREPOSITIONS.issuperset(clause.prepositions)
+        return clause.is_subject and bool(clause.prepositions) and english().is_location_verb(verb)
 
     def _by_head(self, match: Match, clause: Clause) -> Iterator[Match]:
         """For a clause without a verb: "the capital of", "the actors in", "the city of"."""
@@ -182,9 +186,9 @@ class Matcher:
     def _verb_steps(self, clause: Clause) -> Iterator[tuple[Steps, float]]:
         """The steps from the inner phrase that the clause's verb, or its preposition alone, may stand for."""
         schema = self._schema
-        if clause.predicate and not clause.verb:  # "who has X"
-            yield from (((schema.inverse(relation),), BY_TYPE) for relation in self._vocabulary.had)
-        elif clause.verb or clause.prepositions:
+        if not clause.verb and (clause.predicate or (clause.prepositions == ("with",) and not clause.is_subject)):
+            yield from (((schema.inverse(relation),), BY_TYPE) for relation in self._vocabulary.had)  # "who has X"
+        if clause.verb or clause.prepositions:
             for sense in self._vocabulary.term(clause.verb.stems if clause.verb else ()).verbs:
                 for is_subject, cost in roles(sense, clause, schema.joins_likes(sense.steps[0])):
                     yield sense.steps if is_subject else schema.reversed(sense.steps), sense.cost + cost
@@ -193,7 +197,10 @@ class Matcher:
         """One noun of the compound names the step. The others describe its end, or its start: "film director"."""
         for place, noun in enumerate(nouns):
             for sense in self._vocabulary.term(noun.stems).nouns:
-                steps = self._schema.reversed(sense.steps) if backwards else sense.steps
+                is_turned = backwards
+                if noun.text in KIND_WORDS and self._schema.joins_likes(sense.steps[0]):
+                    is_turned = is_plural(noun.text)  # "X is a kind of" leads up, and "the kinds of X" down
+                steps = self._schema.reversed(sense.steps) if is_turned else sense.steps
                 if steps[0] not in match.node.steps:
                     continue
                 before, after = nouns[:place], nouns[place + 1 :]

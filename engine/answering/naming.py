@@ -98,7 +98,7 @@ def _add_verb(name: Name, verb: Words, rest: Words) -> None:
         name.frames += lexicon.frames_named(Phrase.noun(verb + rest))
     if len(phrase.stems) == 1 and not (phrase.is_participle and phrase.preposition):  # who audits is an auditor
         root = phrase.stems[0]
-        doers = (root + ending for ending in ("er", "or", "ant", "ent", root[-1] + "er"))
+        doers = (root + ending for ending in ("er", "or", "ant", "ent", "ative", root[-1] + "er"))
         name.phrases += [Phrase.noun((doer,), not phrase.backwards) for doer in doers]
         name.phrases.append(Phrase.noun((root + "ee",), phrase.backwards))
         if not name.frames:
@@ -114,9 +114,10 @@ def _add_noun(name: Name, noun: Words, is_kind: bool, backwards: bool = False) -
     name.frames += lexicon.frames_named(phrase)
     if is_kind:
         name.tail_noun = phrase.stems
-        name.is_within |= any(
-            k.category in ("place", "organisation", "class") for k in lexicon.kinds.get(phrase.stems, ())
-        )
+        categories = {kind.category for kind in lexicon.kinds.get(phrase.stems, ())}
+        name.is_within |= bool(categories & {"place", "organisation", "class"})
+        if "organisation" in categories and not lexicon.frames_named(phrase):  # who has a party is its member
+            name.partial.append(Phrase.noun(("member",), backwards=True))
     if len(noun) > 1 and NEGATING.isdisjoint(noun) and PREPOSITIONS.isdisjoint(noun):
         name.partial += [Phrase.noun(noun[start:], backwards) for start in range(1, len(noun))]
     if len(noun) > 1:

@@ -18,7 +18,7 @@ def clause_lists(parse: Parse) -> list[tuple[Clause, ...]]:
         return [(*clauses, inside), clauses] if is_noun else [(*clauses, inside)]  # "where is X's home"
     if clauses[-1].prepositions or not clauses[-1].is_subject:
         return [clauses]
-    ways: list[Words] = [("in",), ("to",), ()]
+    ways: list[Words] = [("in",), ("on",), ("to",), ()]
     return [(*clauses[:-1], replace(clauses[-1], prepositions=way)) for way in ways]
 
 

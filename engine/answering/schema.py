@@ -16,11 +16,11 @@ from engine.answering.lexicon import Frame, Kind, english
 from engine.answering.naming import Name, analyse
 from engine.answering.walking import Steps
 from engine.answering.wording import Words, name_words, stems, words_of
-from engine.arrays import Bools, Ints, int_rows, sample
+from engine.arrays import Bools, Floats, Ints, int_rows, sample
 from engine.graph.graph import Graph
 
 LEAST_OVERLAP = 0.1  # of the smaller of two ends, for them to hold the same sort of thing
-SAME_END = 0.5  # the overlap from which what is known of one end holds for the other
+SAME_END = 0.5  # the share of an end that another must hold, for what is known of that to hold for this
 MIRRORED = 0.75  # of a relation's facts, the share whose reverse is stored if it is symmetric or has an inverse
 SAMPLED = 200
 
@@ -104,7 +104,8 @@ class Schema:
     def _end(self, step: int) -> Node:
         backs = [self.inverse(mirror) for mirror in self.mirrors(step)]
         main, types = (frozenset().union(*own) for own in zip(*map(self._types_at, self.mirrors(step)), strict=True))
-        alike = [self.inverse(other) for other in self._overlapping(self.inverse(step), SAME_END)]
+        others, shared = self._shared(back := self.inverse(step))
+        alike = list(map(self.inverse, others[shared >= SAME_END * self._sizes[back]].tolist()))
         nouns = {name.tail_noun for other in {step, *alike} for name in self._names_of_tails(other)} - {()}
         kinds = self.kinds_of_types(types)
         if not kinds:
@@ -125,9 +126,13 @@ class Schema:
 
     def _overlapping(self, step: int, share: float) -> list[int]:
         """The steps that start from the same entities as this one."""
-        row = slice(*self._together.indptr[step : step + 2])
-        others, shared = self._together.indices[row], self._together.data[row]
+        others, shared = self._shared(step)
         return others[shared >= share * np.minimum(self._sizes[step], self._sizes[others])].tolist()
+
+    def _shared(self, step: int) -> tuple[Ints, Floats]:
+        """The steps that some entity has beside this one, and how many have each."""
+        row = slice(*self._together.indptr[step : step + 2])
+        return self._together.indices[row], self._together.data[row]
 
     def _members(self, step: int) -> Ints:
         back = self.inverse(step)
@@ -157,7 +162,7 @@ class Schema:
 
         def is_allowed(frame: Frame, against: bool) -> bool:
             expected = (frame.tails, frame.heads) if against else (frame.heads, frame.tails)
-            return all(
+            return frame is english().location or all(
                 not (own and usual) or {kind.category for kind in own} & {kind.category for kind in usual}
                 for own, usual in zip(ends, expected, strict=True)
             )
@@ -222,7 +227,7 @@ class Schema:
         sources = sample(self._members(self.inverse(step)), SAMPLED)
         rows, targets = self.graph.facts.answers(int_rows(np.column_stack([sources, np.full(len(sources), step)]), 2))
         pairs = sample(np.column_stack([sources[rows], targets])[sources[rows] != targets], SAMPLED)
-        others = [other for other in self._overlapping(step, SAME_END) if (other < self.count) != (step < self.count)]
+        others = [other for other in self._overlapping(step, MIRRORED) if (other < self.count) != (step < self.count)]
         return [
             other
             for other in others

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 from itertools import islice, product
 
+from engine.answering.lexicon import LYING
 from engine.answering.vocabulary import Vocabulary
 from engine.answering.wording import (
     ARTICLES,
@@ -34,7 +35,8 @@ REWRITES = {
     "什 么": "what", "哪 些": "which", "哪 个": "which", "哪 里": "where", "哪": "which",
     "谁": "who", "在": "in", "的": "s",
 }  # fmt: skip
-KIND_WORDS, LYING = {"kind", "kinds", "type", "types", "sort", "sorts"}, {"located", "situated", "lie", "lies"}
+USE = stems(["use"])  # a light verb, which a relation's noun may stand behind: "which engine does X use"
+KIND_WORDS = {"kind", "kinds", "type", "types", "sort", "sorts"}
 
 
 class Tag(Enum):
@@ -131,7 +133,7 @@ def _without_determiners(words: Words) -> tuple[Words, list[bool]]:
 
 
 def _is_known(words: Words, vocabulary: Vocabulary) -> bool:
-    return stems(words) in vocabulary.terms or stems(words) in vocabulary.kind_nouns
+    return stems(words) in vocabulary.terms or stems(words) in vocabulary.kind_nouns or stems(words) == USE
 
 
 def _without_idioms(tokens: list[Token], vocabulary: Vocabulary) -> list[Token]:
@@ -144,7 +146,7 @@ def _without_idioms(tokens: list[Token], vocabulary: Vocabulary) -> list[Token]:
         elif (token.text, after.text) == ("used", "to") and (before[-1:] == [Tag.BE] or before == [Tag.BE, Tag.ENTITY]):
             kept[-2:] = [other for other in kept[-2:] if other.tag != Tag.BE]  # "is used to treat" is "treats"
             next(pairs)
-        elif token.text in LYING and after.tag == Tag.NOUN and vocabulary.term(after.stems).verbs:  # "lies next to"
+        elif token.stems in LYING and after.tag == Tag.NOUN and vocabulary.term(after.stems).verbs:  # "lies next to"
             kept.append(Token(("is",), Tag.BE))
         elif token.text == "find" and before[-1:] == [Tag.GENERIC] and after.tag == Tag.ENTITY:  # "where can I find"
             kept = [other for other in kept if other.tag not in (Tag.DO, Tag.GENERIC)] + [Token(("is",), Tag.BE)]
@@ -161,6 +163,8 @@ def _tags(tokens: list[Token], place: int, vocabulary: Vocabulary) -> list[Tag]:
         return [Tag.NOUN, Tag.GENERIC]
     if token.tag != Tag.NOUN:
         return [token.tag]
+    if token.stems == USE and not token.is_determined:
+        return [Tag.VERB]
     term, opens = vocabulary.term(token.stems), place == 1 and before.text == "which"
     if not term.verbs or token.is_determined or before.tag in (Tag.POSSESSIVE, Tag.SAME) or opens:
         return [Tag.NOUN]

@@ -9,9 +9,8 @@ from typing import NamedTuple
 from engine.answering.lexicon import Phrase, english
 from engine.answering.schema import Schema
 from engine.answering.walking import Steps
-from engine.answering.wording import LOCATIVES, Words, name_words
+from engine.answering.wording import DIRECTIONS, LOCATIVES, Words, name_words
 
-DIRECTIONS = {"to", "from", "into", "through"}
 # How far a phrase is from a relation's own name. A reading's cost is the sum over its parts.
 OWN, SHORTENED, SYNONYM, LOOSE, PARTIAL = 0.0, 0.2, 0.3, 0.6, 0.7
 STRETCH = 0.4  # a preposition too many or too few, or a noun that only describes
@@ -53,7 +52,9 @@ class Vocabulary:
         # Steps from a thing to where it is or does something, and those that "is in" alone asks for.
         self.locative = {sense.steps[0] for term in self.terms.values() for sense in _locative(term)}
         self.containing = {sense.steps[0] for sense in _locative(self.term(()))}
-        self.directional = {s.steps[0] for term in self.terms.values() for s in term.verbs if s.preposition in DIRECTIONS}
+        self.directional = {
+            s.steps[0] for term in self.terms.values() for s in term.verbs if s.preposition in DIRECTIONS
+        }
         self.literal: dict[Words, set[int]] = defaultdict(set)  # relations by the very words of their labels
         for labels in (schema.graph.relations.ids, schema.graph.relations.names):
             for relation, words in enumerate(name_words(labels)):

@@ -1,6 +1,7 @@
 """Which way round a verb is meant: "who manages X" is not "who does X manage", nor "who is managed by X"."""
 
 from engine.answering.grammar import Clause
+from engine.answering.lexicon import same_prepositions
 from engine.answering.vocabulary import STRETCH, Sense
 from engine.answering.wording import LOCATIVES
 
@@ -26,10 +27,10 @@ def roles(sense: Sense, clause: Clause, joins_likes: bool) -> list[tuple[bool, f
 
 def _with_preposition(sense: Sense, clause: Clause) -> list[tuple[bool, float]]:
     """Another preposition makes another verb: "work with" is not "work for"."""
-    said, own = set(clause.prepositions), LOCATIVES if sense.preposition in LOCATIVES else {sense.preposition}
+    said, own = set(clause.prepositions), same_prepositions(clause.verb.stems if clause.verb else (), sense.preposition)
     if said & own:
         others = said - own - (LOCATIVES if clause.is_generic else set())
-        is_subject = (clause.is_setting and own != LOCATIVES) or clause.is_subject != ("by" in others)
+        is_subject = (clause.is_setting and own.isdisjoint(LOCATIVES)) or clause.is_subject != ("by" in others)
         return [(is_subject, 0)] if others <= {"by"} else []
     if said or not clause.verb:
         return []

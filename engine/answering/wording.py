@@ -16,6 +16,7 @@ DO = {"do", "does", "did", "can", "could", "would", "may", "should"}
 HAVE = {"has", "have", "had", "having", *"有"}
 LOCATIVES = {"in", "on", "at", "within", "inside", *"在"}
 PREPOSITIONS = LOCATIVES | {"of", "to", "for", "with", "by", "from", "into", "under", "through", "as", "against"}
+DIRECTIONS = {"to", "from", "into", "through"}
 QUESTION_WORDS = {"what", "which", "who", "whom", "whose", "where", "when", "how"}
 FILLERS = EMPTY_WORDS | BE | DO | HAVE | QUESTION_WORDS | {MASK, *"什么哪些谁吗呢"}
 FILLERS |= {"please", "tell", "me", "show", "give", "list", "name", "there", "you", "i"}
