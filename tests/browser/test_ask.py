@@ -47,5 +47,5 @@ def test_a_file_of_examples_teaches_a_wording_which_can_be_removed(page):
     ask(page, "What fills wallets in Chicago?")
     expect(rows(page, "Answers").first).to_contain_text("US Dollar")
     assert drawn(page, "Route")["nodes"] == ["Chicago", "United States", "US Dollar"]
-    page.get_by_role("button", name="Remove").click()
+    page.get_by_role("button", name="Remove", exact=True).click()
     expect(page.get_by_text("did not understand “fills”, “wallets”")).to_be_visible()
