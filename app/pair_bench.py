@@ -14,7 +14,7 @@ from engine.alignment.known import Known
 from engine.alignment.registry import ALIGNERS
 from engine.text.encoder import EncoderUnavailable
 from engine.workspace.aligners import AlignerCheckpoint, aligner_checkpoints, untrained
-from engine.workspace.decisions import DecisionLog
+from engine.workspace.decisions import DecisionLog, RelationLog
 from engine.workspace.workspace import Edition
 
 Names = tuple[str, str]
@@ -40,6 +40,10 @@ class PairBench:
     @cached_property
     def log(self) -> DecisionLog:
         return _log(self.names)
+
+    @cached_property
+    def relation_log(self) -> RelationLog:
+        return RelationLog(workspace, *self.names)
 
     @cached_property
     def standing(self) -> Standing:

@@ -1,11 +1,13 @@
 """The ways in which decisions enter the log. None of them overwrites an earlier one without being told to."""
 
 import getpass
+from collections import Counter
 from collections.abc import Collection, Sequence
 
 from engine.alignment.decisions import ATTACHED, BULK, DIFFERENT, FILE, SAME, Conflict, Decision, Standing, Step
 from engine.alignment.mappings.reading import Mappings
 from engine.graph.readers.table import Problem
+from engine.wording import counted
 from engine.workspace.decisions import DecisionLog
 
 
@@ -56,8 +58,8 @@ def accept_in_bulk(
     return log.record(choose, BULK, aligner, who)
 
 
-def add_mappings(log: DecisionLog, mappings: Mappings, who: str = "") -> tuple[int, list[Problem]]:
-    """One step. Returns how many rows were new, and those that were not taken.
+def add_mappings(log: DecisionLog, mappings: Mappings, who: str = "") -> tuple[list[Decision], list[Problem]]:
+    """One step. Returns the decisions that were new, and the rows that were not taken.
 
     A second partner is taken, for a person to keep or to resolve.
     """
@@ -68,7 +70,13 @@ def add_mappings(log: DecisionLog, mappings: Mappings, who: str = "") -> tuple[i
         return outcome[0][0]
 
     log.record(choose, FILE, mappings.source, who)
-    return len(outcome[0][0]), outcome[0][1]
+    return outcome[0]
+
+
+def tally(decisions: Sequence[Decision]) -> str:
+    """Such as "3 decisions (2 same, 1 different)"."""
+    kinds = ", ".join(f"{count:,} {verdict}" for verdict, count in Counter(d.verdict for d in decisions).items())
+    return counted(len(decisions), "decision") + (f" ({kinds})" if kinds else "")
 
 
 def for_one_run(standing: Standing, seeds: Mappings | None, no_seeds: bool) -> tuple[Standing, list[Problem]]:

@@ -15,6 +15,7 @@ from engine.graph.graph import Graph
 SAME, DIFFERENT, ALONE, SKIPPED = "same", "different", "no partner", "skipped"
 # How a step came about. Attached seeds came with the graphs.
 REVIEW, AUDIT, BULK, FILE, ATTACHED = "review", "audit", "bulk", "file", "attached"
+PROPOSED = "proposed"  # in an export, the origin of a pair that nobody has decided
 
 
 class Decision(NamedTuple):

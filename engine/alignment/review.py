@@ -1,6 +1,5 @@
 """Where a person's attention pays: the queue, the audit, doubtful seeds, and what a decision has changed."""
 
-import zlib
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,9 +8,10 @@ from scipy.special import betaincinv
 
 from engine.alignment.aligner import Pairing
 from engine.alignment.alignment import Alignment
-from engine.alignment.decisions import AUDIT, BULK, SAME, SKIPPED, Standing
+from engine.alignment.decisions import ATTACHED, AUDIT, BULK, FILE, SAME, SKIPPED, Decision, Standing
 from engine.alignment.known import NOBODY, Known, among, pair_keys
 from engine.arrays import Floats, Ints
+from engine.wording import counted
 
 DOUBTFUL_GAP = 4.0  # in log-odds
 
@@ -51,36 +51,59 @@ def open_proposals(alignment: Alignment, known: Known, right_count: int) -> tupl
     return pairs[is_open], probabilities[is_open]
 
 
-def audit_queue(pairing: Pairing, alignment: Alignment, known: Known, skipped: Ints, aligner: str) -> Ints:
-    """The open proposals in a random order that stays the same from one visit to the next."""
+def expected_errors(count: float) -> str:
+    return f"about {counted(round(count), 'error')}" if round(count) else "less than one error"
+
+
+def audit_queue(pairing: Pairing, alignment: Alignment, known: Known, skipped: Ints, standing: Standing) -> Ints:
+    """The open proposals in a random order, which stays the same until many are decided or reopened at once."""
     pairs = open_proposals(alignment, known, pairing.counts[1])[0]
-    lots = np.random.default_rng(zlib.crc32(aligner.encode())).random(pairing.counts[0])
+    batches = _batches(standing)
+    changes = [step.number for step in standing.steps if step.number in batches or step.undoes in batches]
+    lots = np.random.default_rng([0, *changes]).random(pairing.counts[0])
     lots[skipped[:, 0]] = 1 + np.arange(len(skipped))
     return pairs[np.argsort(lots[pairs[:, 0]], kind="stable")]
+
+
+def _batches(standing: Standing) -> set[int]:
+    """The steps, undone or not, that decided many pairs at once and so left other proposals to sample from."""
+    return {step.number for step in standing.steps if step.origin in (BULK, FILE, ATTACHED)}
 
 
 @dataclass(frozen=True)
 class Audit:
     right: int
     judged: int
+    skipped: int = 0
 
     @classmethod
     def of(cls, standing: Standing, aligner: str) -> "Audit":
-        """An audit step's first decision is about the pair that was drawn.
+        """The pairs that were drawn while the same batches stood as now, each by the verdict that stands now.
 
-        Accepting in bulk leaves another rest, so the count starts again.
+        An audit step's first decision is about the pair that was drawn.
         """
-        since = max((step.number for step in standing.live_steps if step.origin == BULK), default=0)
-        steps = (s for s in standing.live_steps if (s.origin, s.source) == (AUDIT, aligner) and s.number > since)
-        verdicts = list({step.decisions[0][1:3]: step.decisions[0].verdict for step in steps}.values())
-        return cls(verdicts.count(SAME), len(verdicts) - verdicts.count(SKIPPED))
+        batches, drawn = _batches(standing), dict[tuple[str, str], str]()
+        stood, stand = set[int | None](), batches.difference(standing.undone)
+        for step in standing.steps:
+            if step.number in batches:
+                stood.add(step.number)
+            stood.discard(step.undoes)
+            if (step.origin, step.source) == (AUDIT, aligner) and step.number not in standing.undone and stood == stand:
+                drawn[step.decisions[0][1:3]] = step.decisions[0].verdict
+        right = skipped = 0
+        for pair, verdict in drawn.items():
+            if standing.holds(same := Decision(SAME, *pair)):
+                right += 1
+            elif verdict == SKIPPED and not standing.against(same):
+                skipped += 1
+        return cls(right, len(drawn) - skipped, skipped)
 
     @property
     def interval(self) -> tuple[float, float]:
-        """Clopper and Pearson's, at 95%."""
+        """Clopper and Pearson's, at 95%. A skipped pair is wrong for the lower bound, and right for the upper."""
         wrong = self.judged - self.right
-        low = betaincinv(self.right, wrong + 1, 0.025) if self.right else 0
-        return float(low), float(betaincinv(self.right + 1, wrong, 0.975) if wrong else 1)
+        low = betaincinv(self.right, wrong + self.skipped + 1, 0.025) if self.right else 0
+        return float(low), float(betaincinv(self.right + self.skipped + 1, wrong, 0.975) if wrong else 1)
 
 
 def doubtful_seeds(alignment: Alignment) -> Ints:

@@ -1,5 +1,7 @@
 """Alignments and decisions as tables, with exact ids and with names."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import polars as pl
 
@@ -7,7 +9,7 @@ from engine.alignment.aligner import Pairing
 from engine.alignment.alignment import Alignment
 from engine.alignment.decisions import Standing
 from engine.alignment.known import Known
-from engine.alignment.relations import agreeing_relations
+from engine.alignment.relations import RelationDecision, outcome_in_words, relation_pairs
 from engine.arrays import Floats, Ints, highest, principal_plane
 
 HISTORY = pl.Schema({
@@ -53,9 +55,9 @@ def unmatched_table(pairing: Pairing, names: tuple[str, str], pairs: Ints, known
     return pl.concat(parts)
 
 
-def relation_table(pairing: Pairing, pairs: Ints) -> pl.DataFrame:
-    """The relations that are aligned."""
-    table = agreeing_relations(pairing, pairs).filter("is_aligned").drop("is_aligned")
+def relation_table(pairing: Pairing, pairs: Ints, decisions: Sequence[RelationDecision] = ()) -> pl.DataFrame:
+    """The relations that are alike or decided, and what a merge does with them."""
+    table = relation_pairs(pairing, pairs, decisions).with_columns(outcome=outcome_in_words()).drop("basis")
     sides = list(zip(("left", "right"), (graph.relations for graph in pairing.graphs), strict=True))
     ids = {side: catalog.ids.gather(table[side]) for side, catalog in sides}
     return table.with_columns(**ids, **{f"{side}_name": catalog.names.gather(table[side]) for side, catalog in sides})

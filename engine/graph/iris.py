@@ -4,6 +4,7 @@ import re
 import string
 from urllib.parse import quote, unquote
 
+IRI_START = "^(https?://|urn:)"
 MINTED = re.compile(r"urn:lacuna:[^:]+:(.+)")
 USABLE = re.compile(r"(https?://|urn:)([^\x00-\x20\x7f-\x9f<>\"{}|^`\\%\[\]]|%[0-9A-Fa-f]{2})+")
 

@@ -13,15 +13,17 @@ EXCEL_MOST_ROWS = 1_048_575
 
 
 def entity_table(entities: Catalog) -> pl.DataFrame:
-    """As `lacuna import --entities` reads it."""
+    """As `lacuna import --entities` reads it. Further values of an attribute stand in further rows of the id."""
     attributes = entities.table.select("id", "attributes").explode("attributes").unnest("attributes").drop_nulls()
     plain = entities.table.drop("attributes").with_columns(pl.col("aliases", "types").list.join("|"))
     if attributes.is_empty():
         return plain
     key = pl.col("key")
     attributes = attributes.with_columns(pl.when(key.is_in(plain.columns)).then(key + " (attribute)").otherwise(key))
-    wide = attributes.group_by("id", "key", maintain_order=True).agg(pl.col("value").str.join("|"))
-    return plain.join(wide.pivot("key", index="id"), on="id", how="left", maintain_order="left")
+    wide = attributes.with_columns(row=pl.int_range(pl.len()).over("id", "key"))
+    wide = wide.select(pl.struct("id", "row").alias("id"), "key", "value").pivot("key", index="id")
+    wide = wide.with_columns(pl.col("id").struct["id"])
+    return plain.join(wide, on="id", how="left", maintain_order="left_right")
 
 
 def as_tsv(table: pl.DataFrame, with_header: bool = True) -> bytes:

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from engine.alignment.decisions import Decision, Standing
+from engine.alignment.decisions import REVIEW, Decision, Standing
+from engine.alignment.relations import RelationDecision, RelationDecisions
 from engine.discovery.verdicts import Verdict, Verdicts
 from engine.errors import LacunaError
 from engine.workspace.home import Home
@@ -38,6 +39,26 @@ class DecisionLog(Log[Decision, Standing]):
             database.execute("DELETE FROM test_pairs WHERE topic = ?", [self._topic])
             rows = ((self._topic, *(pair[::-1] if self._is_flipped else pair)) for pair in pairs)
             database.executemany("INSERT INTO test_pairs VALUES (?, ?, ?)", rows)
+
+
+class RelationLog(Log[RelationDecision, RelationDecisions]):
+    """Which relations of two graphs people have found the same or different, from either side."""
+
+    table = "relations"
+
+    def __init__(self, home: Home, left: str, right: str) -> None:
+        super().__init__(home, (left, right), RelationDecisions)
+        self._is_flipped = left > right
+
+    def _decision(self, row: Sequence[Any]) -> RelationDecision:
+        return self._row(RelationDecision(*row))
+
+    def _row(self, decision: RelationDecision) -> RelationDecision:
+        return decision._replace(left=decision.right, right=decision.left) if self._is_flipped else decision
+
+    def decide(self, decision: RelationDecision, who: str = "") -> int | None:
+        """One step, unless the decision stands already."""
+        return self.record(lambda standing: [] if decision in standing.decisions else [decision], REVIEW, who=who)
 
 
 class FactLog(Log[Verdict, Verdicts]):

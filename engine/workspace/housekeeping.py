@@ -9,7 +9,7 @@ from engine.errors import LacunaError
 from engine.wording import counted
 from engine.workspace.aligners import AlignerCheckpoint
 from engine.workspace.checkpoints import Checkpoint, relabel
-from engine.workspace.decisions import DecisionLog, FactLog, partners_of
+from engine.workspace.decisions import DecisionLog, FactLog, RelationLog, partners_of
 from engine.workspace.files import remove_folder
 from engine.workspace.jobs import all_jobs, forget
 from engine.workspace.lessons import lessons_file
@@ -52,7 +52,8 @@ def belongings(workspace: Workspace, name: str) -> str:
     """What `delete_graph` would take, in words."""
     decisions = len(FactLog(workspace, name).standing().held)
     partners = set(partners_of(workspace, name)) & set(workspace.graph_names())
-    decisions += sum(len(DecisionLog(workspace, name, other).standing().held) for other in partners)
+    logs = (kind(workspace, name, other) for other in partners for kind in (DecisionLog, RelationLog))
+    decisions += sum(len(log.standing().held) for log in logs)
     versions, models = len(workspace.versions(name)), len(_trained_under(workspace, name))
     return f"{counted(versions, 'version')}, {counted(models, 'model')} and {counted(decisions, 'decision')}"
 

@@ -32,6 +32,7 @@ MIGRATIONS = (
         "(step INTEGER REFERENCES steps, verdict TEXT, head TEXT, relation TEXT, tail TEXT, probability REAL)",
         "INDEX {}.facts_by_step ON facts (step)",
     ),
+    ("TABLE {}.relations (step INTEGER REFERENCES steps, verdict TEXT, first TEXT, second TEXT)",),
 )
 WAIT_SECONDS = 30  # for another writer
 
@@ -114,7 +115,8 @@ def move_topics(database: sqlite3.Connection, name: str, new_name: str | None) -
         old, new = json.dumps(graphs), json.dumps(sorted(renamed))
         if renamed != sorted(renamed):
             swap = "SET first = second, second = first WHERE"
-            database.execute(f"UPDATE decisions {swap} step IN (SELECT number FROM steps WHERE topic = ?)", [old])
+            for table in ("decisions", "relations"):
+                database.execute(f"UPDATE {table} {swap} step IN (SELECT number FROM steps WHERE topic = ?)", [old])
             database.execute(f"UPDATE test_pairs {swap} topic = ?", [old])
         for table in ("steps", "test_pairs"):
             database.execute(f"UPDATE {table} SET topic = ? WHERE topic = ?", [new, old])

@@ -31,7 +31,7 @@ def test_the_demo_is_aligned_explained_and_merged(page):
     expect(rows(page, "Pairs").first).to_contain_text("Shanghai = 上海")
     assert {"China", "中国"} < set(drawn(page, "Both neighbourhoods")["nodes"])
     page.get_by_role("radio", name="Relations").click()
-    expect(page.get_by_text("facts overlap among paired entities")).to_be_visible()
+    expect(page.get_by_text("facts in common")).to_be_visible()
     at_rest(page)
     assert "located_in\t" in download(page)
     page.get_by_role("radio", name="Map").click()

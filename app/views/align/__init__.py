@@ -3,7 +3,7 @@
 import streamlit as st
 
 from app.pair_bench import PairBench
-from app.views.align import aligners, outcome, pairs
+from app.views.align import aligners, outcome, pairs, relations
 from app.widgets.views import choose_view
 from engine.alignment.following import Snapshot
 
@@ -12,7 +12,7 @@ VIEWS = {
     "unmatched": ("Unmatched", outcome.unmatched),
     "entity": ("Look up", pairs.look_up),
     "aligners": ("Aligners", aligners.compare),
-    "relations": ("Relations", outcome.relations),
+    "relations": ("Relations", relations.review),
     "map": ("Map", outcome.shared_map),
     "merge": ("Merge", outcome.merge),
 }

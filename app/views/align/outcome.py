@@ -1,8 +1,8 @@
-"""What comes of an alignment: what is left over, the relations that agree, a map, the merged graph, and files."""
+"""What comes of an alignment: what is left over, a map, the merged graph, and files."""
 
 from functools import partial
-from typing import Any
 
+import numpy as np
 import polars as pl
 import streamlit as st
 
@@ -12,14 +12,16 @@ from app.resources import workspace
 from app.widgets import charts
 from app.widgets.downloads import download_menu, file_button
 from app.widgets.problems import problem_list
-from app.widgets.text import errors_shown, escape
-from app.widgets.views import search_box
-from engine.alignment.curation import add_mappings
+from app.widgets.text import errors_shown, escape, plain
+from app.widgets.views import choose_view, search_box
+from engine.alignment.alignment import CONFIDENT
+from engine.alignment.curation import add_mappings, tally
 from engine.alignment.following import Snapshot
+from engine.alignment.mappings.columns import MEANINGS, UnclearColumns
 from engine.alignment.mappings.reading import read_mappings
 from engine.alignment.mappings.writing import MAPPING_FORMATS, mapping_table
-from engine.alignment.merging import Merger
-from engine.alignment.tables import map_table, relation_table, unmatched_table
+from engine.alignment.merging import Merger, pairs_to_join
+from engine.alignment.tables import map_table, unmatched_table
 from engine.graph.readers.files import File
 from engine.graph.readers.formats import UPLOAD_ENDINGS
 from engine.graph.readers.rdf import ENDINGS
@@ -27,6 +29,11 @@ from engine.graph.search import matching_text
 from engine.wording import counted
 
 ROWS_SHOWN = 1000
+JOINS = {
+    "confident": ("Decided and confident pairs", CONFIDENT),
+    "decided": ("Decided pairs only", np.inf),
+    "all": ("Every proposal too", 0.5),
+}
 FORMAT_NAMES = {".sssom.tsv": "SSSOM", ".rdf": "OAEI Alignment RDF", ".nt": "owl:sameAs"}
 
 
@@ -46,25 +53,6 @@ def _first_rows(table: pl.DataFrame) -> None:
         st.caption(f"These are the first {ROWS_SHOWN:,}. The download has them all.")
 
 
-def relations(bench: PairBench, snapshot: Snapshot) -> None:
-    table = relation_table(bench.pairing, snapshot.alignment.pairs)
-    if table.is_empty():
-        st.info("No relations agree yet. They will once paired entities have facts in common.")
-        return
-    columns: dict[str, Any] = {
-        "left_name": bench.names[0],
-        "right_name": bench.names[1],
-        "is_reversed": st.column_config.CheckboxColumn("Reversed", help="One relation's head is the other's tail."),
-        "shared": st.column_config.NumberColumn("Shared facts"),
-        "agreement": st.column_config.ProgressColumn("Agreement", format="percent", min_value=0, max_value=1),
-    }
-    st.dataframe(table, column_order=list(columns), column_config=columns)
-    download_menu("relations", lambda: table)
-    st.caption(
-        "Agreement is how far the two relations' facts overlap among paired entities: 100% if they are the same."
-    )
-
-
 def shared_map(bench: PairBench, snapshot: Snapshot) -> None:
     table = map_table(
         bench.pairing, bench.names, snapshot.alignment.pairs, snapshot.aligner.vectors(snapshot.alignment)
@@ -78,8 +66,11 @@ def shared_map(bench: PairBench, snapshot: Snapshot) -> None:
 
 
 def merge(bench: PairBench, snapshot: Snapshot) -> None:
-    merger = Merger(bench.pairing, snapshot.alignment.pairs if _with_proposals() else bench.known.same, bench.names)
+    least = JOINS[choose_view({name: title for name, (title, _) in JOINS.items()}, "join")][1]
+    joined = pairs_to_join(bench.pairing, bench.standing, bench.known, snapshot.alignment, least)
+    merger = Merger(bench.pairing, joined, bench.names, bench.relation_log.standing().decisions)
     added, (own, other) = merger.added_facts(), map(escape, bench.names)
+    st.markdown(merger.summary)
     if merger.warning:
         st.warning(merger.warning)
     st.markdown(
@@ -91,6 +82,7 @@ def merge(bench: PairBench, snapshot: Snapshot) -> None:
         download_menu("added-facts", lambda: found, "These facts")
         download_menu("merged-facts", merger.facts, "The merged graph's facts")
         download_menu("merged-entities", merger.entities, "Its entities")
+        download_menu("merged-relations", merger.relations, "Its relations")
     source = pl.concat_str("source_head_name", "source_relation_name", "source_tail_name", separator=" → ")
     columns = {"Head": "head_name", "Relation": "relation_name", "Tail": "tail_name", "Brings": "brings"}
     _first_rows(found.select(**columns, Source=source))
@@ -114,7 +106,9 @@ def files(bench: PairBench, snapshot: Snapshot | None) -> None:
             content = partial(lambda write: write(table(), bench.names), MAPPING_FORMATS[ending])
             file_button(title, stem + ending, content)
         download_menu(stem, table, "A plain table")
-        st.caption("SSSOM and the plain table also keep rejections and “no partner”.")
+        st.caption(
+            "SSSOM and the plain table also keep “no partner”. Of the proposals, owl:sameAs takes the confident."
+        )
 
 
 def _import(bench: PairBench) -> None:
@@ -124,18 +118,34 @@ def _import(bench: PairBench) -> None:
         key=f"mapping:{bench.names}",
     )
     if file and st.session_state.get("added mapping", [None])[0] != file.file_id:
-        mappings = read_mappings(
-            File.holding(file.getvalue(), file.name), bench.pairing.left, bench.pairing.right, bench.names
-        )
+        told = st.session_state.setdefault(f"meanings:{file.file_id}", {})
+        try:
+            mappings = read_mappings(File.holding(file.getvalue(), file.name), *bench.pairing.graphs, bench.names, told)
+        except UnclearColumns as unclear:
+            _ask_about(unclear, told)
+            return
         st.session_state["added mapping"] = file.file_id, *add_mappings(bench.log, mappings, bench.reviewer)
         st.rerun()
     if file:
         _, added, problems = st.session_state["added mapping"]
-        st.success(f"Added {counted(added, 'decision')}. The history on the Curate page can undo them as one step.")
+        st.success(f"Added {tally(added)}. The history on the Curate page can undo them as one step.")
         if bench.one_to_one and (contested := bench.standing.with_several_partners()):
             st.warning(f"{counted(len(contested), 'entity has', 'entities have')} several partners now.")
             url.link("curate", "Choose which to keep", view="conflicts")
         problem_list(problems)
+
+
+def _ask_about(unclear: UnclearColumns, told: dict[str, str]) -> None:
+    """The answers go into `told`."""
+    st.warning("Nothing has been added yet: a further column may say that a pair is not the same.")
+    answers = {}
+    for title, examples in unclear.examples.items():
+        label = escape(f"What does the column “{title}” say?")
+        answers[title] = st.selectbox(label, MEANINGS, None, MEANINGS.__getitem__)
+        plain(f"It holds: {', '.join(examples)}", "lacuna-quiet")
+    if st.button("Add the pairs", type="primary", disabled=not all(answers.values())):
+        told.update({title: meaning for title, meaning in answers.items() if meaning})
+        st.rerun()
 
 
 def _with_proposals() -> bool:

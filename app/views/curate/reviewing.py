@@ -112,7 +112,7 @@ class Desk:
             sorted(bench.standing.skipped, key=bench.standing.skipped.__getitem__), *bench.pairing.graphs
         )
         given = bench.pairing, self._alignment, bench.known, skipped
-        pairs = review.audit_queue(*given, bench.kind) if self._is_audit else review.queue(*given)
+        pairs = review.audit_queue(*given, bench.standing) if self._is_audit else review.queue(*given)
         ids = (self._left.id(pairs[0, 0]), self._right.id(pairs[0, 1])) if len(pairs) else ("", "")
         url.put(left=ids[0], right=ids[1], drawn=ids[1] * self._is_audit)
         return (int(pairs[0, 0]), int(pairs[0, 1])) if len(pairs) else None
@@ -130,8 +130,9 @@ class Desk:
         if not audit.judged:
             return "These proposals are drawn at random. Judge some thirty to learn how many of the rest are right."
         low, high = audit.interval
+        skipped = f", and {audit.skipped:,} skipped" if audit.skipped else ""
         return (
-            f"Right: {audit.right} of {counted(audit.judged, 'random proposal')}. So, with 95% confidence, "
+            f"Right: {audit.right} of {counted(audit.judged, 'random proposal')}{skipped}. So, with 95% confidence, "
             f"**{low:.0%} to {high:.0%} of the rest are right**. Stop once the lower figure is enough for you."
         )
 

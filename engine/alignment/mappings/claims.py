@@ -2,46 +2,22 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 from xml.parsers import expat
 
 import polars as pl
 import yaml
 
-from engine.alignment.decisions import ALONE, DIFFERENT, SAME
+from engine.alignment.decisions import ATTACHED, AUDIT, BULK, FILE, PROPOSED, REVIEW
+from engine.alignment.mappings.columns import OPPOSITE, SCORE, VERDICT, PairColumns, pair_columns
+from engine.alignment.mappings.verdicts import number_in
 from engine.errors import LacunaError
 from engine.graph.readers.files import File
 from engine.graph.readers.formats import WORKBOOKS, read_table
 from engine.graph.readers.rdf import XML_START, is_rdf, parse_statements
-from engine.graph.readers.table import Table, cell, filled_beyond, parse_table
+from engine.graph.readers.table import cell, parse_table, plain_title
 
-SIDES = {
-    "left": ("left", "leftid", "subjectid", "subject", "entity1", "id1", "source", "sourceid"),
-    "right": ("right", "rightid", "objectid", "object", "entity2", "id2", "target", "targetid"),
-}
-TITLES = SIDES | {
-    "predicate": ("predicateid", "predicate", "predicatelabel", "relation", "verdict", "match", "decision"),
-    "modifier": ("predicatemodifier",),
-    "rank": ("rank",),
-    "undone": ("isundone",),
-    "replaced": ("isreplaced",),
-}
-SAYS_SAME = (
-    "=",
-    SAME,
-    "true",
-    "yes",
-    "y",
-    "1",
-    "exactmatch",
-    "exact match",
-    "sameas",
-    "equivalentclass",
-    "equivalentproperty",
-)
-SAYS_DIFFERENT = (DIFFERENT, "false", "no", "n", "0", "-1", "differentfrom")
-VERDICTS = dict.fromkeys(SAYS_SAME, SAME) | dict.fromkeys(SAYS_DIFFERENT, DIFFERENT) | {ALONE: ALONE}
 NO_TERM = ("sssom:NoTermFound", "https://w3id.org/sssom/NoTermFound")
 
 
@@ -49,26 +25,44 @@ class Claim(NamedTuple):
     line: int
     left: str
     right: str
-    predicate: str
+    words: tuple[tuple[str, bool], ...] = ()  # each verdict or predicate, and whether its "yes" means different
     modifier: str = ""
+    scores: tuple[str, ...] = ()
+    is_judged: bool = False  # whether somebody has given a verdict, rather than a matcher alone
     problem: str = ""
 
+    def swapped(self) -> "Claim":
+        return self._replace(left=self.right, right=self.left)
 
-def read_claims(file: File) -> tuple[list[Claim], dict[str, str]]:
-    """The rows, and SSSOM's prefixes."""
+
+class Claims(NamedTuple):
+    rows: list[Claim]
+    prefixes: Mapping[str, str] = {}  # SSSOM's
+    is_by_graph: bool = False  # whether the file tells the sides by the graphs' names
+
+
+def read_claims(
+    file: File, names: tuple[str, str], is_entity: Callable[[str], bool], told: Mapping[str, str]
+) -> Claims:
+    """The arguments after `file` are for a table, as in `pair_columns`."""
+    source, above = file.name, ""
     if file.plain.suffix in (*WORKBOOKS, ".parquet", ".zip"):
-        return list(_table_rows(read_table(file))), {}
-    text, source = file.text(), file.name
-    if XML_START.match(text) and re.search(r"<(\w+:)?Alignment\b", text):
-        return list(_cells(text, source)), {}
-    if XML_START.match(text) or is_rdf(file):
+        table = read_table(file)
+    elif XML_START.match(text := file.text()) and re.search(r"<(\w+:)?Alignment\b", text):
+        return Claims(list(_cells(text, source)))
+    elif XML_START.match(text) or is_rdf(file):
         links = parse_statements(file).with_row_index(offset=1).filter(is_literal=False)
-        return [Claim(*row) for row in links["index", "subject", "value", "predicate"].rows()], {}
-    text = text.replace("\r\n", "\n").replace("\r", "\n")
-    titles = re.search(r'^(?!"?#).*subject.?id', text, re.IGNORECASE | re.MULTILINE)
-    above = text[: titles.start()] if titles else ""
-    table = parse_table("\n" * above.count("\n") + text[len(above) :], source)
-    return list(_table_rows(table)), _prefixes(above, source)
+        rows = links["index", "subject", "value", "predicate"].rows()
+        return Claims([Claim(line, left, right, ((predicate, False),)) for line, left, right, predicate in rows])
+    else:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+        titles = re.search(r'^(?!"?#).*subject.?id', text, re.IGNORECASE | re.MULTILINE)
+        above = text[: titles.start()] if titles else ""
+        table = parse_table("\n" * above.count("\n") + text[len(above) :], source)
+    if table.rows.is_empty():
+        return Claims([])
+    columns = pair_columns(table, names, is_entity, told)
+    return Claims(list(_table_rows(columns, names)), _prefixes(above, source), columns.is_by_graph)
 
 
 def _prefixes(above: str, source: str) -> dict[str, str]:
@@ -87,37 +81,50 @@ def _prefixes(above: str, source: str) -> dict[str, str]:
         raise LacunaError(f"The curie_map of {source} is not a YAML table of prefixes. Mend it.") from error
 
 
-def _table_rows(table: Table) -> Iterator[Claim]:
+def _table_rows(columns: PairColumns, names: tuple[str, str]) -> Iterator[Claim]:
     """Of Lacuna's own tables, mere candidates and decisions that no longer stand are passed over."""
-    if table.rows.is_empty():
-        return
-    rows, columns, width = _layout(table)
-    values = {role: cell(column).fill_null("") for role, column in columns.items()}
-    if "rank" in columns and "predicate" in columns:
-        rows = rows.filter(values["predicate"].str.to_lowercase() != "false")
-    for role in columns.keys() & {"undone", "replaced"}:
-        rows = rows.filter(values[role].str.to_lowercase() != "true")
-    values = {"predicate": pl.lit(SAME), "modifier": pl.lit("")} | values
-    problem = pl.when(filled_beyond(width)).then(pl.lit("The row has too many cells; a name may hold the separator."))
-    claims = rows.select("line", **values, problem=problem.fill_null("")).select(Claim._fields)
-    yield from map(Claim._make, claims.iter_rows())
+    verdicts = [(c, meaning == OPPOSITE) for c, meaning in columns.meanings.items() if meaning in (VERDICT, OPPOSITE)]
+    units = {c: _unit(columns.rows, c) for c, meaning in columns.meanings.items() if meaning == SCORE}
+    graphs = tuple(map(plain_title, names))
+    for line, cells in columns.rows.iter_rows():
+        cells += [""] * (columns.width - len(cells))
+        own = {role: cells[column] for role, column in columns.places.items()}
+        words = [(cells[column], is_opposite) for column, is_opposite in verdicts]
+        origin, is_candidate = own.get("origin", "").lower(), "rank" in own
+        if "true" in (own.get("undone", "").lower(), own.get("replaced", "").lower()):
+            continue
+        if is_candidate and [word.lower() for word, _ in words] == ["false"]:
+            continue
+        is_proposal = origin == PROPOSED or (is_candidate and len(words) < 2)
+        is_judged = "manual" in origin or (any(word.isalnum() for word, _ in words) and not is_proposal)
+        is_decision = origin in (REVIEW, AUDIT, BULK, FILE, ATTACHED)  # its score is from before it was made
+        scores = () if is_decision else tuple(_with_unit(cells[c], unit) for c, unit in units.items() if cells[c])
+        sources = tuple(plain_title(own.get(role, "")) for role in ("left_graph", "right_graph"))
+        problem = ""
+        if any(cells[columns.width :]):
+            problem = "The row has too many cells; a name may hold the separator."
+        elif sources[0] and sources[0] == sources[1]:
+            problem = "Both entities are of the same graph."
+        elif is_candidate and not words and number_in(own["rank"]) != 1:
+            problem = "The row is not its entity's first candidate."
+        elif units and not (scores or words or "predicate" in own):
+            problem = "The row has no score."
+        if "predicate" in own:
+            words.append((own["predicate"], False))
+        claim = Claim(
+            line, own["left"], own["right"], tuple(words), own.get("modifier", ""), scores, is_judged, problem
+        )
+        yield claim.swapped() if sources[0] and sources == graphs[::-1] else claim
 
 
-def _layout(table: Table) -> tuple[pl.DataFrame, dict[str, int], int]:
-    """The rows, where each role stands, and the width. A column of yes and no counts, whatever its title."""
-    header, first = table.find_header(SIDES, 2), table.first_column
-    if header:
-        named = Table(table.source, table.rows.filter(line=header.line)).find_header(TITLES, 2) or header
-        rows, columns, width = table.below(header), dict(named.columns), len(header.cells)
-    else:
-        rows, columns, width = table.rows, {"left": first, "right": first + 1}, first + 2
-    for column in (c for c in range(max(width, first + 3)) if c not in columns.values()):
-        said = rows.select(cell(column).str.to_lowercase().drop_nulls()).to_series()
-        if "predicate" not in columns and len(said) and said.is_in(list(VERDICTS)).all():
-            columns["predicate"], width = column, max(width, column + 1)
-    if not header and 2 * rows.filter(filled_beyond(width)).height > rows.height:
-        raise LacunaError(f"{table.source} does not say which columns hold the pairs. Title them left and right.")
-    return rows, columns, width
+def _unit(rows: pl.DataFrame, column: int) -> str:
+    """Scores that run beyond 1 are percentages."""
+    numbers = map(number_in, rows.select(cell(column).drop_nulls().unique()).to_series())
+    return "%" if any(number and number > 1.001 for number in numbers) else ""
+
+
+def _with_unit(score: str, unit: str) -> str:
+    return score if number_in(score) is None or score.endswith("%") else score + unit
 
 
 def _cells(text: str, source: str) -> Iterator[Claim]:
@@ -132,12 +139,14 @@ def _cells(text: str, source: str) -> Iterator[Claim]:
             cells[-1][name] = next((value for key, value in attributes.items() if key.endswith("resource")), "")
 
     def characters(data: str) -> None:
-        if cells and inside[0] == "relation":
-            cells[-1]["relation"] += data.strip()
+        if cells and inside[0] in ("relation", "measure"):
+            cells[-1][inside[0]] += data.strip()
 
     parser.StartElementHandler, parser.CharacterDataHandler = start, characters
     try:
         parser.Parse(text, True)
     except expat.ExpatError as error:
         raise LacunaError(f"{source} is not well-formed XML: {error}. Mend the file.") from error
-    return (Claim(int(c["line"]), c["entity1"], c["entity2"], c["relation"] or "=") for c in cells)
+    for own in cells:
+        words, scores = ((own["relation"] or "=", False),), (own["measure"],) if own["measure"] else ()
+        yield Claim(int(own["line"]), own["entity1"], own["entity2"], words, scores=scores)

@@ -9,8 +9,8 @@ import polars as pl
 import yaml
 
 from engine.alignment.aligner import Pairing
-from engine.alignment.alignment import Alignment
-from engine.alignment.decisions import ALONE, AUDIT, BULK, DIFFERENT, REVIEW, SAME, Decision, Standing
+from engine.alignment.alignment import CONFIDENT, Alignment
+from engine.alignment.decisions import ALONE, AUDIT, BULK, DIFFERENT, PROPOSED, REVIEW, SAME, Decision, Standing
 from engine.alignment.known import Known
 from engine.alignment.mappings.claims import NO_TERM
 from engine.alignment.review import open_proposals
@@ -19,7 +19,6 @@ from engine.graph.iris import iri_of, namespace_of, uri_of
 from engine.graph.readers.rdf import OWL, RDF, SKOS
 from engine.graph.writers import as_tsv
 
-PROPOSED = "proposed"
 COLUMNS = {"left": str, "right": str, "verdict": str, "probability": float, "origin": str}
 JUSTIFICATIONS = dict.fromkeys((REVIEW, AUDIT), "ManualMappingCuration")
 JUSTIFICATIONS |= dict.fromkeys((BULK, PROPOSED), "CompositeMatching")
@@ -103,9 +102,9 @@ def as_oaei(table: pl.DataFrame, names: Names) -> bytes:
 
 
 def as_same_as(table: pl.DataFrame, names: Names) -> bytes:
-    """N-Triples, which is Turtle too."""
+    """N-Triples, which is Turtle too. It has no place for a probability, so a proposal must be confident."""
     predicates = {SAME: "sameAs", DIFFERENT: "differentFrom"}
-    rows = _with_iris(table, names)
+    rows = _with_iris(table.filter((pl.col("origin") != PROPOSED) | (pl.col("probability") >= CONFIDENT)), names)
     return "".join(f"<{left}> <{OWL}{predicates[verdict]}> <{right}> .\n" for left, right, verdict, _ in rows).encode()
 
 

@@ -15,7 +15,7 @@ from engine.graph.readers.descriptions import described_rows, merged, text_rows
 from engine.graph.readers.files import files_at
 from engine.graph.readers.rdf import read_rdf
 from engine.graph.readers.sources import OF_FACTS, UNUSED, Source, Sources, guess_sources
-from engine.graph.readers.table import Problem
+from engine.graph.readers.table import Problem, cell
 from engine.graph.readers.triples import PARTS, triple_rows
 from engine.graph.split import hold_out
 
@@ -58,7 +58,8 @@ def graph_from(sources: Sources, language: str = "en", is_addition: bool = False
     of_entities = _described(sources.of("entities"), report) + [ontology.entities for ontology in ontologies]
     of_entities += _texts(sources.of("entity_descriptions"), "description") + _texts(sources.of("entity_names"), "name")
     of_relations = _described(sources.of("relations"), report) + [ontology.relations for ontology in ontologies]
-    return assembled(rows, of_entities, of_relations + _texts(sources.of("relation_names"), "name"), report), report
+    of_relations += _texts(sources.of("relation_names"), "name") + _relation_names(sources.of(*OF_FACTS))
+    return assembled(rows, of_entities, of_relations, report), report
 
 
 def assembled(
@@ -116,6 +117,18 @@ def _described(sources: list[Source], report: ImportReport) -> list[pl.DataFrame
 
 def _texts(sources: list[Source], role: str) -> list[pl.DataFrame]:
     return [text_rows(source.table, role) for source in sources]
+
+
+def _relation_names(sources: list[Source]) -> list[pl.DataFrame]:
+    """From a column `relation_name`, which Lacuna's own tables of facts have."""
+    parts = []
+    for source in sources:
+        layout = source.layout()
+        if layout.header and "relation_name" in layout.header.cells:
+            columns = {"id": cell(layout.columns["relation"]), "name": cell(layout.header.cells.index("relation_name"))}
+            named = source.table.below(layout.header).select(**columns).unique(maintain_order=True)
+            parts.append(named.filter(pl.col("id") != pl.col("name")))
+    return parts
 
 
 def _catalog(columns: list[pl.Series], descriptions: list[pl.DataFrame]) -> tuple[Catalog, list[Ints]]:

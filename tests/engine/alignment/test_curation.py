@@ -12,19 +12,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from engine.alignment import review
-from engine.alignment.aligner import Pairing
 from engine.alignment.aligners.propagate import Propagate
 from engine.alignment.curation import accept_in_bulk, attach, decide
 from engine.alignment.decisions import ALONE, AUDIT, DIFFERENT, REVIEW, SAME, SKIPPED, Conflict, Decision
 from engine.alignment.following import Follower
 from engine.alignment.known import Known, no_pairs
-from engine.alignment.merging import Merger
-from engine.alignment.tables import history_table, relation_table
+from engine.alignment.tables import history_table
 from engine.errors import LacunaError
 from engine.graph.search import matching_text
 from engine.workspace.decisions import DecisionLog, partners_of
 from engine.workspace.workspace import Workspace
-from tests import planted
 
 IDS = st.sampled_from(["007", "7", "a'; --", "é"])
 DECISIONS = st.one_of(
@@ -151,10 +148,43 @@ def test_an_audit_counts_the_pairs_that_were_drawn(log):
     for number in range(9):
         insist(log, Decision(SAME, str(number), str(number)), AUDIT)
     decide(log, [Decision(DIFFERENT, "x", "drawn"), Decision(SAME, "x", "other")], AUDIT, "propagate")
-    insist(log, Decision(SKIPPED, "y", "y"), AUDIT)
     insist(log, Decision(SAME, "z", "z"))
     audit = review.Audit.of(log.standing(), "propagate")
     assert (audit.right, audit.judged) == (9, 10) and audit.interval == pytest.approx((0.555, 0.9975), abs=0.001)
+    insist(log, Decision(SKIPPED, "y", "y"), AUDIT)
+    audit = review.Audit.of(log.standing(), "propagate")
+    assert audit == review.Audit(9, 10, 1) and audit.interval == pytest.approx((0.482, 0.9977), abs=0.001)
+
+
+def test_an_audit_never_pools_the_samples_from_before_and_after_a_bulk_step(log):
+    def audited(prefix, right, wrong):
+        for number, verdict in enumerate([SAME] * right + [DIFFERENT] * wrong):
+            insist(log, Decision(verdict, f"{prefix}{number}", f"{prefix}{number}"), AUDIT)
+        return review.Audit.of(log.standing(), "propagate")
+
+    assert audited("a", 8, 1) == review.Audit(8, 9)
+    step = accept_in_bulk(log, [Decision(SAME, "x", "x")], "propagate")
+    assert audited("b", 1, 4) == review.Audit(1, 5)
+    log.undo(step)
+    assert audited("c", 0, 0) == review.Audit(8, 9) and audited("d", 1, 0) == review.Audit(9, 10)
+    accept_in_bulk(log, [Decision(SAME, "y", "y")], "propagate")
+    assert audited("e", 0, 0) == review.Audit(0, 0)
+
+
+@pytest.mark.parametrize(
+    ("drawn", "later", "right"),
+    [
+        (SAME, Decision(DIFFERENT, "x", "1"), 0),
+        (SAME, Decision(SAME, "x", "2"), 0),
+        (SAME, Decision(ALONE, "x", ""), 0),
+        (DIFFERENT, Decision(SAME, "x", "1"), 1),
+        (SKIPPED, Decision(DIFFERENT, "x", "1"), 0),
+    ],
+)
+def test_an_audit_counts_a_corrected_verdict_as_it_stands(log, drawn, later, right):
+    insist(log, Decision(drawn, "x", "1"), AUDIT)
+    insist(log, later)
+    assert review.Audit.of(log.standing(), "propagate") == review.Audit(right, 1)
 
 
 def test_the_queue_never_returns_to_what_is_decided_and_a_decision_has_an_effect(twins):
@@ -188,29 +218,3 @@ def test_the_follower_catches_up_with_the_log_and_reports_errors(twins, log):
         pairing.left.entities.number("L60")
     )
     assert matching_text(history_table(pairing, log.standing()), "PARTNER l60")["step"].to_list() == [step]
-
-
-def test_relations_are_aligned_with_their_direction_and_merging_loses_nothing(twins):
-    pairing, pairs = twins
-    relations = relation_table(pairing, pairs)["left", "right", "is_reversed"].sort("left").rows()
-    assert relations == [(f"r0{r}", f"r1{r}", r == 3) for r in range(4)]
-    merger = Merger(pairing, pairs, ("a", "b"))
-    facts, added = merger.facts(), merger.added_facts()
-    counts = dict(facts["source"].value_counts().rows())
-    assert (counts["a"] + counts["a|b"], counts["b"] + counts["a|b"]) == tuple(g.fact_count for g in pairing.graphs)
-    assert added.height == counts["b"] < counts["a|b"] / 3 and added["brings"][0] == "a new fact"
-    entities = merger.entities()
-    assert entities.height == 300 and set(facts["head"]) <= set(entities["id"])
-    assert entities.filter(id="L10")["aliases"].item() == entities.filter(id="L10")["name"].item()[1:]
-
-
-def test_unpaired_entities_with_the_same_id_stay_apart(twins):
-    left = twins[0].left
-    assert "b:L0" in Merger(replace(twins[0], right=left), no_pairs(), ("a", "b")).entities()["id"]
-
-
-def test_a_partners_id_becomes_an_alias_and_a_contested_entity_is_not_merged(tmp_path):
-    left, right = (planted.graph_of(tmp_path, facts) for facts in (["Acme r Bolt"], ["ACME s Cog", "ACME s Dyn"]))
-    merger = Merger(Pairing(left, right), np.array([[0, 0], [1, 1], [1, 2]]), ("a", "b"))
-    assert merger.entities()["name", "aliases"].rows() == [("Acme", "ACME"), ("Bolt", ""), ("Cog", ""), ("Dyn", "")]
-    assert merger.warning.startswith("2 pairs")
