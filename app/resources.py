@@ -7,13 +7,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import polars as pl
 import streamlit as st
 
 from engine import demo
 from engine.answering.interpreter import Interpreter
 from engine.arrays import int_rows
-from engine.completion.comparison import shared_cases
 from engine.completion.predictor import ASKED, Predictor
 from engine.errors import LacunaError
 from engine.graph.graph import Graph, Triple
@@ -84,12 +82,6 @@ def predictor_in(checkpoint_folder: Path, edition: Edition, train_only: bool) ->
         return memory_for(Checkpoint.open(checkpoint_folder), graph)
 
     return _models.get((checkpoint_folder, edition, train_only), size, load)
-
-
-@st.cache_resource(max_entries=4, show_spinner=False)
-def cases_in(checkpoint_folders: tuple[Path, ...], edition: Edition) -> pl.DataFrame:
-    checkpoints = map(Checkpoint.open, checkpoint_folders)
-    return shared_cases(graph_in(edition), {c.manifest.kind: c.test_ranks() for c in checkpoints})
 
 
 def interpreter_of(edition: Edition) -> Interpreter:

@@ -39,6 +39,7 @@ from engine.workspace.findings import undecided_findings
 from engine.workspace.importing import Import
 from engine.workspace.lessons import stored_lessons
 from engine.workspace.loading import load_predictor
+from engine.workspace.measurements import current_ranks
 from engine.workspace.workspace import Workspace
 
 Data = Any  # a path, a polars or pandas table, or a list of rows
@@ -122,7 +123,8 @@ class OpenGraph:
         if not len(self.graph.test):
             raise LacunaError(f"“{self.name}” has no test facts to measure on. Import it with more facts.")
         models = current(self.workspace.newest_checkpoints(self.name), self.graph)
-        ranks = {kind: model.test_ranks() for kind, model in models.items()}
+        with progress_shown():
+            ranks = {kind: current_ranks(self.workspace, model, self.graph) for kind, model in models.items()}
         return comparison.leaderboard(comparison.shared_cases(self.graph, ranks))
 
     def align(self, other: "str | OpenGraph", top: int = 1) -> pl.DataFrame:
@@ -158,7 +160,7 @@ class Model:
         return _names_first(table)
 
     def classify(self, *triple: Data, evidence: bool = False) -> pl.DataFrame:
-        """Whether each is true. Where there is no verdict, the note says why."""
+        """Whether each is true. The note says why there is no verdict, or what else it rests on."""
         verdicts = questions.classify(self.predictor, _rows(triple))
         verdicts = questions.with_evidence(self.predictor, verdicts) if evidence else verdicts
         return _names_first(verdicts.drop("line"))

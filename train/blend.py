@@ -12,7 +12,7 @@ from scipy import linalg, optimize
 from engine.arrays import Floats, sample
 from engine.completion.advisers import group_totals, leaders
 from engine.completion.evaluation import MOST_TESTED_CELLS
-from engine.completion.models.blend import Blend, feature_matrix
+from engine.completion.models.blend import feature_matrix
 from engine.completion.ranking import query_batches
 from engine.completion.registry import OPTIONAL_SIGNALS, SPARABLE_SIGNALS
 from engine.completion.scorer import Scorer, Weights
@@ -86,10 +86,7 @@ def fit(task: Task, config: Config) -> Trained:
     details, out_of_fold, scores = fit_reranker(examples, data, list(members), config, task.seed)
     if advisers := {kind: parent for kind, parent in task.parents.items() if parent.is_slow}:
         details["advisers"] = _adviser_weights(examples, scores, advisers)
-    weights = Weights(tensors, details | breadth)
-    stand_in = Blend(weights, graph, graph.train_facts, task.parents)
-    stand_in.reranker = out_of_fold
-    return Trained(weights, stand_in)
+    return Trained(Weights(tensors, details | breadth), lambda blend: blend.reranked_by(out_of_fold))
 
 
 def trait_tensors(facts: Facts, config: Config) -> dict[str, NDArray[Any]]:

@@ -1,6 +1,7 @@
 """One training run from start to checkpoint: the parents, the fit, calibration and the test."""
 
 import time
+from collections.abc import Mapping
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -14,6 +15,7 @@ from engine.completion.registry import DEFAULT_KIND, kind_called
 from engine.completion.scorer import Scorer, Weights
 from engine.device import choose_device, using
 from engine.errors import LacunaError
+from engine.graph.graph import Graph
 from engine.progress import about
 from engine.text.encoder import EncoderUnavailable, default_encoder
 from engine.workspace.checkpoints import Checkpoint, Manifest
@@ -21,14 +23,14 @@ from engine.workspace.lessons import stored_lessons
 from engine.workspace.loading import load_scorer
 from engine.workspace.workspace import Workspace, is_bundled
 from train.shared.bookmarks import Bookmarks
-from train.shared.calibrate import Effort, calibrate
+from train.shared.calibrate import calibrate
 from train.shared.estimates import estimate
 from train.shared.scripts import preset_of, script_of, shares_work
 from train.shared.task import NotApplicable, Task, has_same_encoder
 from train.shared.team import Team
 from train.shared.warmth import WarmStart, warm_start
 
-CALIBRATION = {"quick": Effort(0.25, 0.1), "standard": Effort(1, 0.4), "full": Effort(1, 1)}
+CALIBRATION = {"quick": 0.4, "standard": 1, "full": 1.5}  # the effort that each preset spends on it
 OF_A_PART = 0.5  # a member's share of that effort
 
 
@@ -82,11 +84,10 @@ class _Run:
         team = self._team if shares_work(kind) else Team()
         task = Task(graph, self._device, self._seed, self._cache, scorers, self._examples, bookmarks, warm, kind, team)
         with about(f"{kind}, the last part" if parents else kind + part), using(self._device):
-            effort = CALIBRATION[self._preset]
-            effort = Effort(OF_A_PART * effort.cases, 0) if part and kind != DEFAULT_KIND else effort
-            weights, scorer, calibration = _fitted(task, config, effort)
+            effort = CALIBRATION[self._preset] * (OF_A_PART if part and kind != DEFAULT_KIND else 1)
+            weights, scorer, calibration = _fitted(task, config, parents, whole, effort)
             latency = latency_ms(scorer, graph.train)
-            ranks = rank_facts(scorer, tested_facts(scorer, whole.test), whole.facts, calibration)
+            ranks = rank_facts(scorer, tested_facts(scorer, whole.test), whole.facts)
         tested: dict[str, Any] = {"protocol": PROTOCOL, "test": ranks.metrics()} if len(whole.test) else {}
         manifest = Manifest(
             kind=kind,
@@ -161,7 +162,9 @@ class _Run:
         return None
 
 
-def _fitted(task: Task, config: Any, effort: Effort) -> tuple[Weights, Scorer, Calibration]:
+def _fitted(
+    task: Task, config: Any, parents: Mapping[str, Checkpoint], whole: Graph, effort: float
+) -> tuple[Weights, Scorer, Calibration]:
     """The weights are on disk before anything is measured, so that a run which dies there need not train again."""
     graph, bookmarks, out_of_fold = task.graph, task.bookmarks, None
     weights = bookmarks.load("weights")
@@ -175,7 +178,15 @@ def _fitted(task: Task, config: Any, effort: Effort) -> tuple[Weights, Scorer, C
     scorer = kind_called(task.kind).scorer(weights, graph, graph.train_facts, task.parents)
     if saved := bookmarks.load("calibration"):
         return weights, scorer, Calibration.from_json(dict(saved.details))
-    calibration = calibrate(out_of_fold or scorer, graph, task.seed, effort)
+
+    def unbiased(scorer: Scorer) -> Scorer:
+        return out_of_fold(scorer) if out_of_fold else scorer
+
+    def bind(other: Graph) -> Scorer:
+        members = {kind: load_scorer(parent, other, other.facts) for kind, parent in parents.items()}
+        return unbiased(kind_called(task.kind).scorer(weights, other, other.facts, members))
+
+    calibration = calibrate(unbiased(scorer), bind, whole, task.seed, effort)
     bookmarks.save("calibration", Weights(details=asdict(calibration)))
     if out_of_fold:
         bookmarks.save("weights", weights)

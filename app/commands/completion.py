@@ -111,6 +111,7 @@ def classify(
 ) -> None:
     """Judge whether triples are true."""
     from engine.completion import questions
+    from engine.completion.verdicts import UNKNOWN
     from engine.graph.readers.table import Problem
 
     rows = _rows(parts, triples, "--triples", out)
@@ -119,7 +120,7 @@ def classify(
         verdicts = questions.classify(predictor, rows)
         verdicts = questions.with_evidence(predictor, verdicts) if evidence else verdicts
     write([verdicts], out)
-    list_problems([Problem(rows.source, line, note) for line, note in verdicts["line", "note"].rows() if note])
+    list_problems([Problem(rows.source, *row) for row in verdicts.filter(verdict=UNKNOWN)["line", "note"].rows()])
 
 
 def _rows(parts: list[str] | None, file: Path | None, option: str, out: Path | None) -> "TripleRows":

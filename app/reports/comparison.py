@@ -13,15 +13,17 @@ from app.widgets.rows import Row
 from engine.completion import comparison
 
 
-def on_held_out_facts(bench: Bench, leaderboard: pl.DataFrame, cases: pl.DataFrame) -> Report:
+def on_held_out_facts(
+    bench: Bench, leaderboard: pl.DataFrame, cases: pl.DataFrame, reliability: pl.DataFrame, protocol: str
+) -> Report:
     report = Report(bench, f"The models of {bench.name}, compared")
     report.add(metrics.leaderboard(leaderboard))
-    report.note(metrics.protocol(bench, cases))
+    report.note(protocol)
     report.heading("By relation")
     report.chart(charts.group_grid(comparison.by_group(bench.graph, cases, "relation"), leaderboard["model"]))
     report.note(charts.GROUPS)
     report.heading("Can their percentages be trusted?")
-    report.chart(charts.reliability_curves(comparison.reliability(cases)))
+    report.chart(charts.reliability_curves(reliability))
     report.note(charts.CALIBRATION)
     _describe(report, leaderboard["model"].to_list())
     return report

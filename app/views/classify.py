@@ -10,6 +10,7 @@ from app.bench import Bench
 from app.reports.answer import export_answer
 from app.widgets.downloads import download_menu
 from app.widgets.evidence import Evidence, explore_links
+from app.widgets.meaning import meaning_of_percentages
 from app.widgets.pickers import entity_picker, relation_picker
 from app.widgets.progress import progress_bar
 from app.widgets.rows import Row, row_list
@@ -19,6 +20,7 @@ from engine.arrays import sample
 from engine.completion.predictor import Predictor
 from engine.completion.questions import classify, triple_of, with_evidence
 from engine.completion.suggestions import likelier_rival
+from engine.completion.verdicts import FALSE, FALSE_BELOW, TRUE, TRUE_FROM, UNKNOWN, UNSURE, VERDICTS
 from engine.errors import LacunaError
 from engine.graph.graph import Graph, Triple
 from engine.graph.readers.files import File
@@ -27,8 +29,8 @@ from engine.graph.readers.table import Table, parse_table
 from engine.graph.readers.triples import PARTS, TripleRows, triple_rows
 
 SOURCES = {"one": "One triple", "rows": "Paste rows", "file": "Upload a file"}
-KNOWN = {"true": "In the graph.", "false": "A reviewer has found it false."}
-VERDICTS = ("true", "false", "unknown")
+KNOWN = {TRUE: "In the graph.", FALSE: "A reviewer has found it false."}
+COLOURS = {TRUE: "green", UNSURE: "orange", FALSE: "red"}
 MOST_ROWS, EXAMPLES = 50_000, 2
 LONGEST_IN_URL = 1500  # characters of pasted rows
 
@@ -49,7 +51,7 @@ def show(bench: Bench) -> None:
             download_menu("verdict", lambda: with_evidence(predictor, verdicts))
     else:
         _many(bench, predictor, verdicts)
-    st.caption(_meaning(predictor))
+    st.caption(escape(_meaning(predictor)))
 
 
 def _one_triple(graph: Graph) -> TripleRows | None:
@@ -146,29 +148,25 @@ def _many(bench: Bench, predictor: Predictor, verdicts: pl.DataFrame) -> None:
 def _row(verdict: dict[str, Any]) -> Row:
     probability, detail = verdict["probability"], KNOWN[verdict["verdict"]] if verdict["known"] else verdict["note"]
     figure = "" if probability is None or verdict["known"] else percent(probability)
-    tag = f"line {verdict['line']}" if verdict["note"] else ""
+    tag = f"line {verdict['line']}" if verdict["verdict"] == UNKNOWN else ""
     return Row(str(verdict["line"]), title_of(verdict), tag, detail, verdict["verdict"], figure, probability or 0)
 
 
 def _verdict(bench: Bench, predictor: Predictor, verdict: dict[str, Any]) -> None:
     beside_title, word = headed(title := title_of(verdict), ""), verdict["verdict"]
-    if word == "unknown":
-        st.markdown(":gray-badge[No verdict]")
+    if word == UNKNOWN:
+        st.markdown(":gray-badge[Unknown]")
         plain(verdict["note"])
         return
-    triple, is_fact = triple_of(bench.graph, verdict), verdict["known"] and word == "true"
-    badge, colour, basis, rival = word.title(), "green" if word == "true" else "red", KNOWN[word], ""
-    if not verdict["known"]:
-        badge, rival = f"Probably {word}", _rival(predictor, triple)
-        basis = f"Not in the graph. Judged by itself, it is {percent(verdict['probability'])} likely."
-    if rival and word == "true":
-        badge, colour = "Plausible", "orange"
-    st.markdown(f":{colour}-badge[{badge}] {escape(basis)}")
-    if rival:
-        plain(rival, "lacuna-warning")
+    triple, is_fact = triple_of(bench.graph, verdict), verdict["known"] and word == TRUE
+    basis = KNOWN[word] if verdict["known"] else f"Not in the graph, and {percent(verdict['probability'])} likely."
+    remark = verdict["note"] or ("" if verdict["known"] else _rival(predictor, triple))
+    st.markdown(f":{COLOURS[word]}-badge[{word.title()}] {escape(basis)}")
+    if remark:
+        plain(remark, "lacuna-warning")
     evidence = Evidence.of(predictor.scorer, triple, predictor.explain_from_both_ends(triple), is_fact)
     with beside_title:
-        export_answer(bench, bench.kind, title, f"{badge}. {basis} {rival}", evidence, _meaning(predictor))
+        export_answer(bench, bench.kind, title, f"{word.title()}. {basis} {remark}", evidence, _meaning(predictor))
     evidence.show()
     with st.container(horizontal=True):
         explore_links(bench.graph, triple.head, triple.tail)
@@ -181,15 +179,7 @@ def _rival(predictor: Predictor, triple: Triple) -> str:
 
 
 def _meaning(predictor: Predictor) -> str:
-    calibration = predictor.calibration
-    if not calibration.facts:
-        return "The percentage is a rough guess: the graph is too small to check it."
-    false = (
-        "the triples that the data labels false"
-        if calibration.labelled_negatives
-        else "false triples of the right type"
-    )
-    return (
-        "The percentage is the chance that a triple is true, if true and false ones are equally common among those "
-        f"you check. It was fitted on held-out facts and {false}."
-    )
+    verdicts = f"A triple is true from {TRUE_FROM:.0%}, false below {FALSE_BELOW:.0%}, and unsure in between."
+    if predictor.calibration.labelled:
+        verdicts = "The verdict says whether a triple is more like the data's facts or its labelled false triples."
+    return f"{meaning_of_percentages(predictor)} {verdicts}"

@@ -24,7 +24,7 @@ from engine.wording import counted
 DEPTHS = (1, 2, 3)
 MOST_MARKERS = 6  # for hidden edges; the caption counts them all
 MOST_EXPANSIONS = 40
-PREDICTIONS = "A predicted fact is asked for from both ends, and shows the lower of its two chances."
+PREDICTIONS = "A dashed edge is not in the graph. Its percentage is the chance that it is true."
 NEW_CENTRE = {"selected": None, "open": None, "to": None}
 
 

@@ -17,7 +17,11 @@ GROUPS = (
     "Each cell is an MRR: 1 if the right answer always comes first. In brackets, the number of queries; "
     f"the {MOST_GROUPS} largest groups are drawn."
 )
-CALIBRATION = "On held-out queries. A model above the dotted line is too modest, and one below it too sure."
+CALIBRATION = (
+    "A model above the dotted line is too modest, and one below it too sure. In training, each was asked a sample of "
+    "all questions without the held-out facts. Those among its answers show how many are true, scaled by the "
+    "estimated number of missing facts."
+)
 
 
 def literal(text: str, most: int = 40) -> str:
@@ -75,9 +79,9 @@ def reliability_curves(table: pl.DataFrame) -> go.Figure:
         go.Scatter(x=[0, 1], y=[0, 1], name="perfect", mode="lines", line={"dash": "dot", "color": NEUTRAL})
     )
     for (model,), own in table.group_by("model", maintain_order=True):
-        notes = [f"{queries:,} queries" for queries in own["queries"]]
+        notes = [f"{answers:,} answers" for answers in own["answers"]]
         figure.add_scatter(x=own["said"], y=own["right"], name=model, hovertext=notes, line_color=model_colour(model))
-    figure.update_xaxes(title="Probability given to the first answer", tickformat=".0%")
+    figure.update_xaxes(title="Probability given to an answer", tickformat=".0%")
     return _framed(figure.update_yaxes(title="How often it was true", tickformat=".0%"), 460)
 
 

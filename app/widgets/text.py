@@ -16,7 +16,7 @@ from engine.graph.readers.triples import PARTS
 from engine.text.encoder import EncoderUnavailable
 
 EXPECTED = LacunaError, OSError, MemoryError
-HOW_SURE = "The percentage is the chance that an answer is right, supposing that a fact is missing here."
+HOW_SURE = "The percentage is the chance that the fact is true, given this graph."
 UNEXPECTED = "Something went wrong in Lacuna. Reload the page to go on. The server's log has the details."
 
 

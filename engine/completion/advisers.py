@@ -9,6 +9,7 @@ from engine.completion.scorer import Scorer
 from engine.completion.shortlist import Shortlist
 
 LEADERS = 10
+NO_TOTAL = -1e9  # of a group without scores
 
 
 class Panel:
@@ -42,8 +43,8 @@ def leaders(queries: Ints, scores: Floats) -> Ints:
     return np.sort(order[np.arange(len(order)) - np.searchsorted(queries, queries) < LEADERS])
 
 
-def group_totals(groups: Ints, scores: Floats) -> Floats:
-    """For each number of a group, the log of its summed `exp(score)`."""
-    totals = np.full(groups.max() + 1, -1e9)
+def group_totals(groups: Ints, scores: Floats, count: int | None = None) -> Floats:
+    """For each number of a group, or each below `count`, the log of its summed `exp(score)`."""
+    totals = np.full(count or groups.max() + 1, NO_TOTAL)
     np.logaddexp.at(totals, groups, scores)
     return totals

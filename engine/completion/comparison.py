@@ -1,10 +1,11 @@
-"""Models side by side on the same test facts, from their stored ranks."""
+"""Models side by side on the same test facts, from their ranks."""
 
 from collections.abc import Mapping
 
 import numpy as np
 import polars as pl
 
+from engine.completion.calibration import Calibration
 from engine.completion.evaluation import Ranks, rank_facts, tested_facts
 from engine.completion.models.frequency import Frequency
 from engine.completion.registry import BASELINE_KIND
@@ -13,7 +14,6 @@ from engine.graph.facts import both_ways, forward_triples
 from engine.graph.graph import Graph
 from engine.graph.health import DEGREE_BANDS, cardinalities, degree_bands
 
-FEWEST_IN_A_BIN = 5
 CASE = ["head", "relation", "tail", "asked"]
 
 
@@ -33,8 +33,6 @@ def shared_cases(graph: Graph, ranks: Mapping[str, Ranks]) -> pl.DataFrame:
             asked=np.where(cases[:, 1] < count, "tail", "head"),
             model=pl.lit(model),
             rank=own.ranks,
-            confidence=own.confidences,
-            is_right=own.best_is_true,
             cardinality=shapes.gather(cases[:, 1] % count),
             band=degree_bands(degrees[cases[:, 0]]),
         )
@@ -69,12 +67,10 @@ def by_group(graph: Graph, cases: pl.DataFrame, grouping: str) -> pl.DataFrame:
     return table.sort("order", "group", "model").drop("order")
 
 
-def reliability(cases: pl.DataFrame) -> pl.DataFrame:
-    """How often each model's first answer was true, in ten bins of the probability that it gave."""
-    cases = cases.filter(pl.col("confidence").is_not_nan())
-    bins = cases.group_by("model", bin=(10 * pl.col("confidence")).floor().clip(upper_bound=9))
-    table = bins.agg(said=pl.col("confidence").mean(), right=pl.col("is_right").mean(), queries=pl.len())
-    return table.filter(pl.col("queries") >= FEWEST_IN_A_BIN).sort("model", "said").drop("bin")
+def reliability(calibrations: Mapping[str, Calibration]) -> pl.DataFrame:
+    """For each model and range of probabilities: their mean, the share of those answers that is true, and how many."""
+    rows = [(model, *row) for model, own in calibrations.items() for row in own.reliability]
+    return pl.DataFrame(rows, {"model": str, "said": float, "right": float, "answers": int}, orient="row")
 
 
 def disagreements(cases: pl.DataFrame, one: str, other: str, most: int) -> pl.DataFrame:

@@ -67,7 +67,7 @@ class Reader(nn.Module):
 class CrossEncoder(Scorer):
     """Scores are logits of the triple's being true, the same from either end."""
 
-    is_slow = True
+    is_slow, needs_rivals = True, False
     reader: type[Reader]
 
     def __init__(self, weights: Weights, graph: Graph, facts: Facts, parents: Mapping[str, Scorer]) -> None:
@@ -98,8 +98,7 @@ class CrossEncoder(Scorer):
         tokens = token_rows(self._tokenizer, self.entity_texts(newcomer, self._details), self._details["max_tokens"])
         return self._reranked(ranking, tokens, np.array([relation]))
 
-    def standings(self, triples: Ints) -> tuple[Floats, Floats]:
-        """A logit needs no rivals to be understood, so the totals are 0."""
+    def details(self, triples: Ints) -> dict[str, Floats]:
         facts, rows = np.unique(forward_triples(triples, self.facts.relation_count), axis=0, return_inverse=True)
         scores = np.empty(len(facts), np.float32)
         for part in track(list(slices(len(facts), 2048)), "Scoring"):
@@ -107,7 +106,7 @@ class CrossEncoder(Scorer):
             scores[part] = self._run(
                 self._reader, self._entities[heads], self._relations[relations], self._entities[tails]
             )[:, 0]
-        return scores[rows], np.zeros(len(triples), np.float32)
+        return {"score": scores[rows], "total": np.zeros(len(triples), np.float32)}
 
     def scouts(self) -> list[Scorer]:
         return self._shortlister.scouts() if self._shortlister else [self]

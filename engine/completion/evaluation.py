@@ -7,7 +7,6 @@ from timeit import timeit
 import numpy as np
 
 from engine.arrays import Bools, Floats, Ints, sample
-from engine.completion.calibration import Calibration
 from engine.completion.ranking import BEST_TIER, by_query, filtered_ranks
 from engine.completion.scorer import Scorer
 from engine.graph.facts import Facts, both_ways
@@ -25,8 +24,6 @@ class Ranks:
     triples: Ints
     ranks: Floats
     shortlisted: Bools
-    confidences: Floats  # the probability given to each query's best new answer, or NaN without a calibration
-    best_is_true: Bools
 
     @property
     def mrr(self) -> float:
@@ -48,24 +45,16 @@ def tested_facts(scorer: Scorer, test: Ints) -> Ints:
     return sample(test, SLOW_MODELS_SAMPLE) if scorer.is_slow else test
 
 
-def rank_facts(
-    scorer: Scorer, triples: Ints, true: Facts, calibration: Calibration | None = None, quietly: bool = False
-) -> Ranks:
+def rank_facts(scorer: Scorer, triples: Ints, true: Facts, quietly: bool = False) -> Ranks:
     """`true` filters the finished rankings. The scorer sees only the queries."""
     cases = both_ways(triples, true.relation_count)
-    ranks, confidences = np.full((2, len(cases)), np.nan)
-    shortlisted, best_is_true = np.zeros((2, len(cases)), bool)
-    profile = calibration and scorer.graph.profile_of(scorer.facts)
+    ranks, shortlisted = np.full(len(cases), np.nan), np.zeros(len(cases), bool)
     batches = by_query(cases, true.entity_count, scorer.is_slow)
     for queries, rows, answers, positions in batches if quietly else track(batches, "Evaluating"):
         ranking = scorer.rank(queries)
-        if calibration and profile:
-            best, chances = calibration.best_answers(ranking, queries, profile, 1)
-            confidences[positions] = chances[rows, 0]
-            best_is_true[positions] = true.contains(np.column_stack([queries, best.entities]))[rows]
         shortlisted[positions] = ranking.tiers[rows, answers] == BEST_TIER
         ranks[positions] = filtered_ranks(ranking, queries, rows, answers, true)
-    return Ranks(triples, ranks, shortlisted, confidences, best_is_true)
+    return Ranks(triples, ranks, shortlisted)
 
 
 def latency_ms(scorer: Scorer, triples: Ints) -> float:
@@ -74,13 +63,11 @@ def latency_ms(scorer: Scorer, triples: Ints) -> float:
     return round(1000 * float(np.median(times)), 1)
 
 
-def classification_metrics(probabilities: Floats, truth: Bools) -> dict[str, float]:
+def probability_metrics(probabilities: Floats, truth: Bools) -> dict[str, float]:
     """The calibration error is the mean gap between probability and truth, over ten equal bins."""
     errors = probabilities - truth
     bins = np.minimum(probabilities * 10, 9).astype(int)
     return {
-        "triples": len(truth),
-        "accuracy": float(np.mean((probabilities >= 0.5) == truth)),
         "brier": float(np.mean(errors**2)),
         "calibration_error": float(np.abs(np.bincount(bins, errors)).sum() / len(truth)),
     }

@@ -11,6 +11,7 @@ import polars as pl
 from engine.arrays import Ints, int_rows, slices
 from engine.completion.predictor import ASKED, Predictor
 from engine.completion.translated import NEWER_THAN_MODEL
+from engine.completion.verdicts import UNKNOWN
 from engine.errors import LacunaError
 from engine.graph.graph import Graph, Triple
 from engine.graph.readers.table import Problem
@@ -131,20 +132,20 @@ def answer_table(graph: Graph, questions: Ints, answers: pl.DataFrame) -> pl.Dat
 
 
 def classify(predictor: Predictor, rows: TripleRows) -> pl.DataFrame:
-    """One row out for each row in. Where there is no verdict, the note says why."""
+    """One row out for each row in. A note says why there is no verdict, or what it rests on besides the probability."""
     graph, resolved = predictor.graph, resolve(predictor.graph, rows, questions=False)
-    usable = resolved.usable
-    probabilities, known = np.full(len(resolved.triples), np.nan), np.zeros(len(resolved.triples), bool)
-    probabilities[usable], known[usable] = predictor.judge(resolved.triples[usable])
+    usable, count = resolved.usable, len(resolved.triples)
+    probabilities, known, verdicts = np.full(count, np.nan), np.zeros(count, bool), [UNKNOWN] * count
+    judged = predictor.judge(resolved.triples[usable])
+    probabilities[usable], known[usable] = judged.probabilities, judged.known
     has_ids = pl.Series(resolved.notes, dtype=pl.String) == ""
     named = graph.table(resolved.triples)
     ids, names = (
         {f"{part}{ending}": named[f"{part}{ending}"].zip_with(has_ids, rows.rows[part]) for part in PARTS}
         for ending in ("", "_name")
     )
-    for row in usable[np.isnan(probabilities[usable])]:
-        resolved.notes[row] = NEWER_THAN_MODEL
-    verdicts = np.select([probabilities >= 0.5, probabilities < 0.5], ["true", "false"], "unknown")
+    for row, verdict, note in zip(usable, *predictor.verdicts(resolved.triples[usable], judged), strict=True):
+        verdicts[row], resolved.notes[row] = verdict, NEWER_THAN_MODEL if verdict == UNKNOWN else note
     figures = {
         "probability": pl.Series(probabilities, nan_to_null=True).round_sig_figs(5),
         "verdict": verdicts,
@@ -163,7 +164,9 @@ def with_evidence(predictor: Predictor, verdicts: pl.DataFrame) -> pl.DataFrame:
     """`classify`'s table with a column of each triple's strongest reasons."""
 
     def in_words(row: Mapping[str, Any]) -> str:
-        reasons = [] if row["note"] else predictor.explain_from_both_ends(triple_of(predictor.graph, row))
+        if row["verdict"] == UNKNOWN:
+            return ""
+        reasons = predictor.explain_from_both_ends(triple_of(predictor.graph, row))
         return " ".join(f"{reason.sentence} {reason.record}".strip() for reason in reasons[:2])
 
     evidence = [in_words(row) for row in track(verdicts.to_dicts(), "Gathering evidence")]

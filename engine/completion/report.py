@@ -6,10 +6,10 @@ import numpy as np
 import polars as pl
 
 from engine.arrays import sample
-from engine.completion.calibration import RELATIONS_SCORED
-from engine.completion.evaluation import PROTOCOL, classification_metrics, rank_facts, tested_facts
+from engine.completion.evaluation import PROTOCOL, probability_metrics, rank_facts, tested_facts
 from engine.completion.negatives import corruptions
-from engine.completion.predictor import ASKED, Predictor
+from engine.completion.predictor import ASKED, RELATIONS_SCORED, Predictor
+from engine.completion.verdicts import FALSE, TRUE, UNSURE
 from engine.errors import LacunaError
 
 MOST_CORRUPTED, MOST_PAIRS = 2000, 700
@@ -24,15 +24,33 @@ def evaluate(predictor: Predictor, whole: bool = False) -> dict[str, Any]:
     if not len(graph.test):
         cause = "it was imported without a test file" if len(graph.valid) else "there is too little to evaluate"
         raise LacunaError(f"The graph has no test facts: {cause}. Import it with more facts, or with a test file.")
+    facts = graph.test if whole else tested_facts(predictor.scorer, graph.test)
+    ranking = rank_facts(predictor.scorer, facts, graph.facts).metrics() | relation_metrics(predictor)
+    return ranking | {"protocol": PROTOCOL} | verdict_metrics(predictor)
+
+
+def verdict_metrics(predictor: Predictor) -> dict[str, Any]:
+    """On the test facts and about as many false triples. An `unsure` verdict is not a right one."""
+    graph = predictor.graph
     true, false, source = graph.test, graph.test_false, "the data's own"
     if not len(false):
         true = sample(graph.test, MOST_CORRUPTED)
         false, source = corruptions(graph, true, seed=0)[1], "plausible ones of the right type"
-    probabilities, _ = predictor.judge(np.concatenate([true, false]))
-    classification = classification_metrics(probabilities, np.arange(len(probabilities)) < len(true))
-    facts = graph.test if whole else tested_facts(predictor.scorer, graph.test)
-    ranking = rank_facts(predictor.scorer, facts, graph.facts).metrics() | relation_metrics(predictor)
-    return ranking | {"protocol": PROTOCOL} | classification | {"false_triples": source}
+    triples, is_true = np.concatenate([true, false]), np.arange(len(true) + len(false)) < len(true)
+    judged = predictor.judge(triples)
+    verdicts = np.array(predictor.verdicts(triples, judged)[0])
+    figures = {
+        "triples": len(triples),
+        "accuracy": float(np.mean(verdicts == np.where(is_true, TRUE, FALSE))),
+        "unsure": float(np.mean(verdicts == UNSURE)),
+        "facts_called_false": float(np.mean(verdicts[is_true] == FALSE)),
+        "false_called_true": float((verdicts[~is_true] == TRUE).sum() / max(len(false), 1)),
+        "false_triples": source,
+    }
+    if predictor.calibration.labelled:  # only that fit is made for a set in which half of the triples are true
+        chances = np.where(np.isnan(judged.by_labels), judged.probabilities, judged.by_labels)
+        figures |= probability_metrics(chances, is_true)
+    return figures
 
 
 def relation_metrics(predictor: Predictor) -> dict[str, float]:

@@ -1,6 +1,7 @@
 """What every completion model is: learned weights, bound to the facts that it may draw on."""
 
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -58,7 +59,7 @@ class Scorer(ABC):
     """
 
     is_slow = False  # a language model: it is calibrated and tested on samples
-    has_fitted_shares = False  # `exp(score)` was fitted to held-out answers, so a small share can be believed
+    needs_rivals = True  # a score means something only beside those of the query's other answers
     reads_text = False  # it has `rank_for_newcomer`
     reads_questions = False  # it has `rank_for_question`
     signal_name = "Language model"  # what its answers rest on, as the evidence panel calls it
@@ -74,27 +75,23 @@ class Scorer(ABC):
         """Every entity as the answer to each `(entity, relation)`. Keep to a batch of `query_batches`."""
 
     def score(self, triples: Ints) -> Floats:
-        return self.standings(triples)[0]
-
-    def standings(self, triples: Ints) -> tuple[Floats, Floats]:
-        """Each triple's score, and the `log_totals` of the new answers to its query."""
-        scores, totals = np.empty((2, len(triples)), np.float32)
-        for batch in track(by_query(triples, self.facts.entity_count), "Scoring"):
-            scores[batch.positions], query_totals = self._standings(batch)
-            totals[batch.positions] = query_totals[batch.rows]
-        return scores, totals
-
-    def _standings(self, batch: QueryBatch) -> tuple[Floats, Floats]:
-        ranking = self.rank(batch.queries).leave_out(self.facts, batch.queries)
-        return ranking.scores[batch.rows, batch.candidates], ranking.log_totals()
+        return self.details(triples)["score"]
 
     def details(self, triples: Ints) -> dict[str, Floats]:
-        """What lies behind each triple's score, for judging it where the data says which triples are false."""
-        return {}
+        """What lies behind the scores of triples (n, 3), each of shape (n,).
 
-    def relation_standings(self, triples: Ints) -> tuple[Floats, Floats]:
-        """`standings` for when the relation is asked."""
-        return self.standings(triples)
+        There is always the `score`, and the `total`: the `log_totals` of its query's new answers if the model
+        `needs_rivals`, or else 0.
+        """
+        details = defaultdict[str, Floats](lambda: np.empty(len(triples), np.float32))
+        for batch in track(by_query(triples, self.facts.entity_count), "Scoring"):
+            for name, values in self._details_of(batch).items():
+                details[name][batch.positions] = values
+        return {name: details[name] for name in ("score", "total", *details)}
+
+    def _details_of(self, batch: QueryBatch) -> dict[str, Floats]:
+        ranking = self.rank(batch.queries).leave_out(self.facts, batch.queries)
+        return {"score": ranking.scores[batch.rows, batch.candidates], "total": ranking.log_totals()[batch.rows]}
 
     def rank_for_newcomer(self, newcomer: Catalog, relation: int) -> Ranking:
         """One query about an entity that is known only by its text: the catalog's single row."""

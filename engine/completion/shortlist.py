@@ -46,7 +46,7 @@ class Shortlister:
         if "traits.keys" in weights.tensors:
             self._sources["traits"] = Traits(weights.tensors, facts)
 
-    def __call__(self, queries: Ints, asked: QueryBatch | None = None, asked_only: bool = False) -> Shortlist:
+    def __call__(self, queries: Ints, asked: QueryBatch | None = None) -> Shortlist:
         """Triples in `asked` get features too. They are never shortlisted for being asked about."""
         signals = {
             f"{source}.{name}": signal
@@ -77,7 +77,7 @@ class Shortlister:
         signals["graph.links"] = SparseSignal(SparseRows.of(links), 0)
         is_walkable = self._degrees[queries[:, [0]]] <= CROWD
         signals["graph.two_steps"] = SparseSignal(self._passed_on((links.sign() * is_walkable).tocsr()), 0)
-        rows, candidates = np.divmod(nominated[0] if asked_only else sorted_distinct(np.concatenate(nominated)), count)
+        rows, candidates = np.divmod(sorted_distinct(np.concatenate(nominated)), count)
         size = len(rows)
         if asked:
             rows, candidates = (np.concatenate([rows, asked.rows]), np.concatenate([candidates, asked.candidates]))

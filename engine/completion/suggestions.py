@@ -14,25 +14,14 @@ LEAST_PROBABILITY = 0.3
 
 
 def likely_facts(predictor: Predictor, entity: int, relations: list[int], most: int = 6) -> dict[Triple, float]:
-    """New facts about an entity, along `relations` or else those that suit it.
-
-    Nobody has said that a fact is missing here, so each must be a likely answer when asked from either
-    end, and gets the lower of its two probabilities.
-    """
+    """New facts about an entity, the likeliest first, along `relations` or else those that suit it."""
     count = len(predictor.graph.relations)
     fits = predictor.graph.profile.fit_of_all(entity)
     suited = [r for r in np.argsort(-fits, kind="stable") if not relations or r % count in relations]
     questions = [(entity, r, ASKED) if r < count else (ASKED, r - count, entity) for r in suited[:RELATIONS_ASKED]]
-    outward = _likely_answers(predictor, questions)
-    inward = _likely_answers(predictor, [(ASKED, r, t) if h == entity else (h, r, ASKED) for h, r, t in outward])
-    agreed = {triple: min(outward[triple], inward[triple]) for triple in outward if triple in inward}
-    return dict(sorted(agreed.items(), key=lambda item: -item[1])[:most])
-
-
-def _likely_answers(predictor: Predictor, questions: list[tuple[int, int, int]]) -> dict[Triple, float]:
-    answers = predictor.answer(int_rows(questions, 3), top=4)
-    rows = answers.select(*PARTS, "probability").rows()
-    return {Triple(*row[:3]): row[3] for row in rows if row[3] >= LEAST_PROBABILITY}
+    answers = predictor.answer(int_rows(questions, 3), top=most).filter(pl.col("probability") >= LEAST_PROBABILITY)
+    likeliest = answers.sort("probability", descending=True, maintain_order=True).head(most)
+    return {Triple(*row[:3]): row[3] for row in likeliest.select(*PARTS, "probability").rows()}
 
 
 def likelier_rival(predictor: Predictor, triple: Triple) -> Triple | None:

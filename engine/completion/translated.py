@@ -68,7 +68,7 @@ class Translated(Scorer):
         super().__init__(Weights(), graph, facts, {})
         self._model, self._vocabulary = model, vocabulary
         self.is_slow, self.reads_text, self.coverage = model.is_slow, model.reads_text, model.coverage
-        self.reads_questions, self.has_fitted_shares = model.reads_questions, model.has_fitted_shares
+        self.reads_questions, self.needs_rivals = model.reads_questions, model.needs_rivals
 
     def rank(self, queries: Ints) -> Ranking:
         return self._renumbered(self._model.rank(self._vocabulary.to_model(queries)))
@@ -88,14 +88,8 @@ class Translated(Scorer):
         scores[:, columns < 0], tiers[:, columns < 0] = 0, UNKNOWN_TO_MODEL
         return Ranking(scores, tiers)
 
-    def standings(self, triples: Ints) -> tuple[Floats, Floats]:
-        return self._model.standings(self._vocabulary.to_model(triples))
-
     def details(self, triples: Ints) -> dict[str, Floats]:
         return self._model.details(self._vocabulary.to_model(triples))
-
-    def relation_standings(self, triples: Ints) -> tuple[Floats, Floats]:
-        return self._model.relation_standings(self._vocabulary.to_model(triples))
 
     def scouts(self) -> list[Scorer]:
         return [Translated(scout, self._vocabulary, self.graph, self.facts) for scout in self._model.scouts()]

@@ -4,11 +4,10 @@ import numpy as np
 import polars as pl
 
 from engine.arrays import Floats, Ints, int_rows, slices
-from engine.completion.calibration import discovery_features
 from engine.completion.predictor import Predictor
 from engine.completion.scorer import Scorer
 from engine.graph.facts import forward_triples
-from engine.graph.profile import Profile
+from engine.graph.readers.triples import PARTS
 from engine.progress import announce, track
 
 JUDGED, JUDGED_OF_A_RELATION, SLOW_SHARE = 1500, 500, 0.2
@@ -23,23 +22,25 @@ def missing_facts(predictor: Predictor, relation: int | None = None) -> pl.DataF
     is_known = predictor.vocabulary.knows(queries)
     triples = nominees(scorer, queries[is_known], pulls[is_known], JUDGED if relation is None else JUDGED_OF_A_RELATION)
     triples = triples[predictor.vocabulary.knows(triples)]
-    chances = predictor.calibration.discovery(discovery_features(scorer, profile, triples))
+    chances = predictor.judge(triples).probabilities
     table = graph.table(triples).with_columns(probability=chances).filter(pl.col("probability") >= LEAST_PROBABILITY)
     return table.sort("probability", descending=True, maintain_order=True)
 
 
-def rehearsal(scorer: Scorer, profile: Profile, effort: float, seed: int) -> Ints:
-    """The nominees of a random share of the gaps. They are as hard to judge as those of all."""
-    queries, pulls = profile.gaps()
-    is_drawn = np.random.default_rng(seed).random(len(queries)) < effort
-    return nominees(scorer, queries[is_drawn], pulls[is_drawn], round(effort * JUDGED), effort)
+def rescored(predictor: Predictor, findings: pl.DataFrame) -> pl.DataFrame:
+    """The ids of those that are still open, with today's `probability`, and the `offset` that reviews add to it."""
+    triples = predictor.graph.numbered(findings)
+    judged = predictor.judge(triples)
+    table = predictor.graph.table(triples).select(PARTS)
+    table = table.with_columns(probability=judged.probabilities, offset=predictor.review_offsets[triples[:, 1]])
+    return table.filter(~judged.known)
 
 
-def nominees(scorer: Scorer, queries: Ints, pulls: Floats, count: int, effort: float = 1) -> Ints:
+def nominees(scorer: Scorer, queries: Ints, pulls: Floats, count: int) -> Ints:
     """The scouts take turns to name their strongest hunches. `queries` come in the order of their `pulls`."""
     graph, lists = scorer.graph, []
     for scout in scorer.scouts():
-        affordable = min(len(queries), round(effort * scout.affordable_queries))
+        affordable = min(len(queries), scout.affordable_queries)
         found: list[tuple[Ints, Floats]] = [(graph.train[:0], np.zeros(0))]
         for part in track(list(slices(affordable, max(32, affordable // 20))), "Looking for candidates"):
             found.append(scout.hunches(queries[part], pulls[part]))

@@ -20,7 +20,7 @@ from engine.graph.profile import Profile
 from engine.kernels import CORES
 from engine.progress import announce
 
-WRONG_SHARE = 0.02  # of the facts, as the probabilities suppose
+CLEAREST = 0.3  # the share of the damaged copies that shows how many facts are wrong
 FEWEST_FACTS, MOST_FACTS = 100, 3_000_000
 FEWEST_EXAMPLES, MOST_EXAMPLES = 5000, 60_000
 KEPT, KEPT_OF_A_RELATION = 2000, 100
@@ -53,22 +53,34 @@ def suspect_facts(graph: Graph, rules: Weights) -> pl.DataFrame:
     trees = lightgbm.train(
         TREES | {"monotone_constraints": rising * 2}, lightgbm.Dataset(rows[examples], is_damaged), 150
     )
-    odds = np.asarray(trees.predict(rows[: len(stored)], raw_score=True)) - logit(is_damaged.mean())
+    log_ratios = np.asarray(trees.predict(rows, raw_score=True)) - logit(is_damaged.mean())
+    of_stored, of_damaged = np.split(log_ratios, [len(stored)])
 
     can_displace = graph.profile.is_single_valued(cases[:, 1])  # otherwise a rival is merely one more answer
     leads = ((evidence[:, RIVAL] - evidence[:, SUPPORT]) * can_displace).reshape(2, -1)[:, : len(stored)]
     end = np.arange(len(stored)) + leads.argmax(axis=0) * len(rows)
     instead = graph.table(forward_triples(np.column_stack([cases[end, :2], rivals[end].clip(0)]), len(graph.relations)))
     table = graph.table(stored).with_columns(
-        probability=expit(odds + logit(WRONG_SHARE)),
+        probability=_chances_of_being_wrong(of_stored, of_damaged),
         **{
             f"instead_{part}": pl.when(pl.lit(pl.Series(leads.max(axis=0) > CLEAR_LEAD))).then(instead[part])
             for part in ("head", "tail", "head_name", "tail_name")
         },
     )
     place = pl.int_range(pl.len())
-    table = table.filter(pl.col("probability") > WRONG_SHARE).sort("probability", descending=True, maintain_order=True)
+    table = table.filter(of_stored > 0).sort("probability", descending=True, maintain_order=True)
     return table.filter((place < KEPT) | (place.over("relation") < KEPT_OF_A_RELATION))
+
+
+def _chances_of_being_wrong(of_stored: Floats, of_damaged: Floats) -> Floats:
+    """From the logs of how much more each looks like a damaged copy than like a stored fact.
+
+    If `CLEAREST` of the wrong facts look as bad as that share of the copies, the stored facts that do show how many
+    are wrong in all.
+    """
+    clearly_wrong = (of_stored >= np.quantile(of_damaged, 1 - CLEAREST)).sum()
+    wrong_share = min((clearly_wrong + 0.5) / (CLEAREST * len(of_stored)), 0.5)
+    return expit(of_stored + logit(wrong_share))
 
 
 def _features(profile: Profile, cases: Ints, evidence: Floats, originals: Ints, rng: np.random.Generator) -> Floats:

@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
 import polars as pl
+from scipy.special import logit
 
-from engine.graph.graph import Graph
+from engine.graph.graph import Graph, Review
 from engine.graph.readers.triples import PARTS
 from engine.history import History, Step
 
@@ -18,6 +20,8 @@ OUTCOMES = {
     (SUSPECT, FALSE): "removed",
 }
 
+LEAST_DOUBT = 1e-4
+
 Ids = tuple[str, str, str]
 
 
@@ -27,6 +31,7 @@ class Verdict(NamedTuple):
     relation: str
     tail: str
     probability: float | None = None  # that the list gave it
+    offset: float = 0  # what earlier reviews had added to the log-odds of that
 
     @property
     def ids(self) -> Ids:
@@ -45,7 +50,17 @@ class Verdicts(History[Verdict]):
         """The latest first."""
         schema = {"verdict": str, **dict.fromkeys(PARTS, str), "probability": float, "list": str, "model": str}
         rows = [
-            (*verdict, step.origin, step.source, step.who, step.at, step.number, step.number in self.undone)
+            (
+                verdict.truth,
+                *verdict.ids,
+                verdict.probability,
+                step.origin,
+                step.source,
+                step.who,
+                step.at,
+                step.number,
+                step.number in self.undone,
+            )
             for step in reversed(self.live_steps if only_standing else self.steps)
             for verdict in step.decisions
         ]
@@ -56,7 +71,23 @@ class Verdicts(History[Verdict]):
         if not self.held:
             return graph
         table = self.table()
-        return graph.revised(*(graph.numbered(table.filter(verdict=truth)) for truth in (TRUE, FALSE)))
+        true, false = (graph.numbered(table.filter(verdict=truth)) for truth in (TRUE, FALSE))
+        return graph.revised(true, false, self._reviews(graph))
+
+    def _reviews(self, graph: Graph) -> list[Review]:
+        """The decisions on proposed facts. A model's certainty is bounded, so that no one decision outweighs all."""
+        proposed = [
+            (verdict, step.source)
+            for verdict, step in self.held.values()
+            if step.origin == MISSING and verdict.probability is not None
+        ]
+        relations = graph.relations.numbers(pl.Series([verdict.relation for verdict, _ in proposed], dtype=pl.String))
+        log_odds = logit(np.clip([verdict.probability for verdict, _ in proposed], LEAST_DOUBT, 1 - LEAST_DOUBT))
+        return [
+            Review(model, int(relation), float(odds - verdict.offset), verdict.truth == TRUE)
+            for (verdict, model), relation, odds in zip(proposed, relations, log_odds, strict=True)
+            if relation >= 0
+        ]
 
 
 def history_table(graph: Graph, verdicts: Verdicts) -> pl.DataFrame:

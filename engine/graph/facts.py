@@ -65,6 +65,12 @@ class Facts(NamedTuple):
         edges = np.flatnonzero(self.relations < self.relation_count)
         return np.column_stack([part[edges] for part in (self.sources, self.relations, self.targets)])
 
+    def of_relation(self, relation: int) -> Ints:
+        """One relation's facts, shape (n, 3), in order."""
+        edges = np.flatnonzero(self.relations == relation)
+        sources = np.searchsorted(self.offsets, edges, "right") - 1
+        return int_rows(np.column_stack([sources, self.relations[edges], self.targets[edges]]), 3)
+
     def edges_of(self, entity: int) -> tuple[Ints, Ints]:
         """The relations and the targets of one entity's edges."""
         edges = slice(self.offsets[entity], self.offsets[entity + 1])

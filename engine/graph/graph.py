@@ -1,6 +1,7 @@
 """The graph: integer triples in their splits, with a catalog of entities and one of relations."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -24,6 +25,15 @@ class Triple(NamedTuple):
     tail: int
 
 
+class Review(NamedTuple):
+    """A person's decision on a fact that a model proposed."""
+
+    model: str
+    relation: int
+    log_odds: float  # the model's own, before any review had corrected them
+    is_true: bool
+
+
 def no_triples() -> Ints:
     return int_rows([], 3)
 
@@ -39,6 +49,7 @@ class Graph:
     test_false: Ints = field(default_factory=no_triples)
     rejected: Ints = field(default_factory=no_triples)  # triples that people have found false; they are not stored
     changes: Ints = field(default_factory=no_triples)  # the facts that people have added or removed
+    reviews: Sequence[Review] = field(default=(), init=False)  # of a revised graph
     _imported: "Graph | None" = field(default=None, init=False)  # of a revised graph
 
     @property
@@ -136,7 +147,7 @@ class Graph:
         triples = np.column_stack([catalog.numbers(table[part]) for part, catalog in catalogs.items()])
         return int_rows(triples[(triples >= 0).all(axis=1)], 3)
 
-    def revised(self, true: Ints, false: Ints) -> "Graph":
+    def revised(self, true: Ints, false: Ints, reviews: Sequence[Review] = ()) -> "Graph":
         """After people's verdicts: new facts are training facts, and so is a test fact about the same pair.
 
         The fingerprint stays, so no model becomes stale.
@@ -158,7 +169,7 @@ class Graph:
         changes = np.concatenate([added, removed.triples])
         graph = Graph(self.entities, self.relations, rejected=false, changes=changes, **splits)
         count = self.fact_count + len(added) - len(removed.keys) // 2
-        vars(graph)["_imported"] = self._imported or self
+        vars(graph).update(_imported=self._imported or self, reviews=reviews)
         vars(graph).update(fingerprint=self.fingerprint, fact_count=count)  # fills cached properties
         return graph
 

@@ -9,12 +9,12 @@ from scipy import sparse
 from engine.arrays import Bools, Floats, Ints, highest, int_rows, ranges, slices
 from engine.graph.catalog import Catalog
 from engine.graph.facts import Facts
-from engine.graph.split import mirror_pairs
+from engine.graph.mirrors import Mirrors
 
 LEAST_FIT, MOST_GAPS = 0.03, 1_000_000
 SECOND_ANSWERS = 0.2  # the share of its users with one, below which a relation is single-valued
 MOST_LISTED = 2500  # of the best-connected entities
-MISSING_SHARE = 0.1  # of the true facts, as `pull` supposes
+MISSING_SHARE = 0.1  # sets the scale of `pull`; calibration fits the share that is really missing
 
 
 class Profile:
@@ -25,7 +25,8 @@ class Profile:
         self.allows_loops = facts.allows_loops()
         self.usage = facts.relation_usage()
         has = sparse.csr_array((np.ones_like(self.usage.data), self.usage.indices, self.usage.indptr), self.usage.shape)
-        self.traits = sparse.hstack([has, _type_matrix(entities)], format="csr")
+        self.types, self.mirrors = _type_matrix(entities), Mirrors(facts)
+        self.traits = sparse.hstack([has, self.types], format="csr")
         self.users: Floats = has.sum(axis=0)  # for each relation, how many entities have it
         self._base_rates = (self.users + 0.5) / (facts.entity_count + 1)
         self._trait_sizes = self.traits.sum(axis=0)
@@ -70,37 +71,26 @@ class Profile:
         odds = np.where(known, (known + 1) * self.more_answers(relations, known), fit / (1 + MISSING_SHARE - fit))
         return MISSING_SHARE * odds
 
-    def gaps(self, relation: int | None = None) -> tuple[Ints, Floats]:
-        """The queries that may lack an answer, and their `pull`, the greatest first.
+    def gaps(self, relation: int | None = None, entities: Ints | None = None) -> tuple[Ints, Floats]:
+        """The queries that may lack an answer, and their `pull`, the greatest first. By default, of all entities.
 
         There are too many to ask `fit` of each, so here it is a product of matrices.
         """
         count = self.facts.relation_count
         relations = np.arange(2 * count) if relation is None else np.array([relation, relation + count])
         shares = (sparse.diags_array(1 / (self._trait_sizes + 1)) @ self._together[:, relations]).tocsr()
+        entities = np.arange(self.facts.entity_count) if entities is None else entities
         usage, found = self.usage[:, relations], []
-        for part in slices(self.facts.entity_count, 1 + 2_000_000 // len(relations)):
+        for part in (entities[part] for part in slices(len(entities), 1 + 2_000_000 // len(relations))):
             traits, known = self.traits[part], usage[part].toarray().astype(np.int32)
             seen, sizes = (traits @ shares).toarray(), traits.sum(axis=1)[:, None]
-            cells = entities, columns = np.nonzero((seen > LEAST_FIT * sizes) | (known > 0))
-            smoothing = (traits @ (1 / (self._trait_sizes + 1)))[entities] * self._base_rates[relations[columns]]
-            pulls = self._pull(relations[columns], known[cells], (seen[cells] + smoothing) / sizes[entities, 0])
-            found.append((int_rows(np.column_stack([entities + part.start, relations[columns]]), 2), pulls))
+            cells = rows, columns = np.nonzero((seen > LEAST_FIT * sizes) | (known > 0))
+            smoothing = (traits @ (1 / (self._trait_sizes + 1)))[rows] * self._base_rates[relations[columns]]
+            pulls = self._pull(relations[columns], known[cells], (seen[cells] + smoothing) / sizes[rows, 0])
+            found.append((int_rows(np.column_stack([part[rows], relations[columns]]), 2), pulls))
         queries, pulls = (np.concatenate(parts) for parts in zip(*found, strict=True))
         order = highest(pulls, MOST_GAPS)
         return queries[order], pulls[order]
-
-    def mirrored(self, triples: Ints) -> Floats:
-        """Where a triple's reverse is stored under a symmetric or inverse relation: how often those are mirrored."""
-        shares, stored = np.zeros(len(triples)), self.facts.triples
-        pairs = mirror_pairs(stored).group_by("relation", "relation_right").agg(pl.len() / (pl.first("size_right") + 1))
-        for relation, other, share in pairs.rows():
-            rows = np.flatnonzero(triples[:, 1] == relation)
-            rows = rows[
-                self.facts.contains(np.column_stack([triples[rows, 2], np.full_like(rows, other), triples[rows, 0]]))
-            ]
-            shares[rows] = np.maximum(shares[rows], share)
-        return shares
 
     def more_answers(self, relations: Ints, counts: Ints) -> Floats:
         """Of the relation's users that have at least `counts` answers, the share that have more."""

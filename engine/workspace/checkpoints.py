@@ -20,7 +20,7 @@ from engine.graph.catalog import Catalog
 from engine.graph.graph import Graph
 from engine.workspace.files import MANIFEST, new_folder, read_manifest, reading, typed, write_json
 
-FORMAT, VERSION = "Lacuna checkpoint", 3
+FORMAT, VERSION = "Lacuna checkpoint", 4
 
 
 @dataclass(frozen=True)
@@ -122,7 +122,8 @@ class Checkpoint:
 
     def test_ranks(self) -> Ranks:
         with reading(self.folder):
-            return Ranks(**load_file(self.folder / "test-ranks.safetensors"))
+            stored = load_file(self.folder / "test-ranks.safetensors")
+            return Ranks(stored["triples"], stored["ranks"], stored["shortlisted"])
 
     def calibration(self) -> Calibration:
         with reading(self.folder):

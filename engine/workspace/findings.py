@@ -18,7 +18,7 @@ from engine.workspace.files import digest_of, write_file
 from engine.workspace.loading import load_predictor
 from engine.workspace.workspace import Edition, Workspace
 
-VERSION = 1
+VERSION = 2
 JUDGE_OF_SUSPECTS = "rules"
 
 

@@ -31,7 +31,7 @@ def load_predictor(checkpoint: Checkpoint, graph: Graph, train_only: bool = Fals
     scorer = load_scorer(checkpoint, model_graph, evidence_in(model_graph))
     if not vocabulary.is_the_graphs:
         scorer = Translated(scorer, vocabulary, graph, evidence_in(graph))
-    return Predictor(scorer, checkpoint.calibration(), vocabulary)
+    return Predictor(scorer, checkpoint.calibration(), vocabulary, manifest.kind, train_only)
 
 
 def load_scorer(checkpoint: Checkpoint, graph: Graph, facts: Facts) -> Scorer:

@@ -34,6 +34,8 @@ MIGRATIONS = (
     ),
     ("TABLE {}.relations (step INTEGER REFERENCES steps, verdict TEXT, first TEXT, second TEXT)",),
 )
+# And the columns that it adds to earlier tables. A row that is read without one takes its decision's default.
+NEW_COLUMNS = {3: ("facts ADD COLUMN review_offset REAL DEFAULT 0",)}
 WAIT_SECONDS = 30  # for another writer
 
 Replayed = TypeVar("Replayed", bound=History[Any])
@@ -134,6 +136,8 @@ def connected(home: Home, to_write: bool = False) -> Iterator[sqlite3.Connection
             for number, additions in enumerate(MIGRATIONS[version:], start=version + 1):
                 for addition in additions:
                     database.execute(f"CREATE {addition.format(schema)}")
+                for column in NEW_COLUMNS.get(number, ()) if to_write else ():
+                    database.execute(f"ALTER TABLE {column}")
                 database.execute(f"PRAGMA {schema}.user_version = {number}")
             yield database
             database.commit()

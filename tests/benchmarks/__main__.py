@@ -11,6 +11,7 @@ from tests.benchmarks import (
     asking,
     blending,
     breadth,
+    calibrating,
     discovering,
     everyday,
     papers,
@@ -19,9 +20,9 @@ from tests.benchmarks import (
     speed,
 )
 
-MODULES = papers, asking, everyday, aligning, discovering, blending, peer, scale, breadth
+MODULES = papers, calibrating, asking, everyday, aligning, discovering, blending, peer, scale, breadth
 STUDIES = {name: study for module in MODULES for name, study in module.STUDIES.items()}
-NEED_NO_DATA = *scale.STUDIES, "breadth-demo", "breadth-cities", "breadth-1m"
+NEED_NO_DATA = *scale.STUDIES, "percentages-world", "breadth-demo", "breadth-cities", "breadth-1m"
 
 
 def main():

@@ -9,7 +9,6 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from engine.completion.evaluation import classification_metrics
 from engine.graph.readers.importing import read_graph
 from engine.workspace.workspace import Workspace
 
@@ -63,20 +62,16 @@ def _ranking(graph, scratch):
     queries.write_csv(scratch / "queries.tsv", separator="\t")
     arguments = "--queries", scratch / "queries.tsv", "--top", 500, "--train-only", "--out", scratch / "answers.tsv"
     _, seconds, _ = lacuna(scratch, "predict", "g", *arguments)
-    answers = _read(scratch / "answers.tsv", [*PARTS, "asked", "probability"])
+    answers = _read(scratch / "answers.tsv", [*PARTS, "asked"])
     answers = answers.join(true.with_columns(true=True), on=PARTS, how="left", maintain_order="left")
     given = pl.when(pl.col("asked") == "tail").then("head").otherwise("tail")
     answers = answers.with_columns(given=given).with_columns(
         rank=pl.col("true").is_null().cum_sum().over("given", "relation", "asked") + 1
     )
     ranks = answers.join(test, on=PARTS)["rank"].to_numpy()  # an answer that is not listed is a miss
-    near_80 = answers.filter(pl.col("probability").cast(float).is_between(0.7, 0.9))
-    unknown = near_80.join(graph.table(graph.valid).select(PARTS), on=PARTS, how="anti")
     return {
         "mrr": (1 / ranks).sum() / (2 * test.height),
         **{f"hits@{k}": (ranks <= k).sum() / (2 * test.height) for k in (1, 10)},
-        "right_near_80%": near_80["true"].fill_null(False).mean() or 0,
-        "of_those_not_in_validation": unknown["true"].fill_null(False).mean() or 0,
         "predict_ms_a_query": 1000 * seconds / queries.height,
     }
 
@@ -85,9 +80,34 @@ def _classification(graph, scratch):
     triples = np.concatenate([graph.test, graph.test_false])
     graph.table(triples).select(PARTS).write_csv(scratch / "triples.tsv", separator="\t")
     lacuna(scratch, "classify", "g", "--triples", scratch / "triples.tsv", "--train-only", "--out", scratch / "v.tsv")
-    probabilities = _read(scratch / "v.tsv", ["probability"]).to_series().cast(float).to_numpy()
-    truth = np.arange(len(triples)) < len(graph.test)
-    return classification_metrics(np.where(np.isnan(probabilities), ~truth, probabilities), truth)
+    truth = np.where(np.arange(len(triples)) < len(graph.test), "true", "false")
+    figures = {"accuracy": np.mean(_read(scratch / "v.tsv", ["verdict"]).to_series().to_numpy() == truth)}
+    return figures | bare_accuracies(Workspace(scratch / "home").predictor("g", train_only=True), graph)
+
+
+def bare_accuracies(predictor, graph):
+    """As in the papers: the model's score against a threshold that is chosen on the validation triples.
+
+    LASS has one threshold for all relations; TransE's line of work has one for each. `graph` has the test triples.
+    """
+    scored = []
+    for true, false in ((graph.valid, graph.valid_false), (graph.test, graph.test_false)):
+        triples = predictor.graph.numbered(graph.table(true)), predictor.graph.numbered(graph.table(false))
+        labels = np.arange(sum(map(len, triples))) < len(triples[0])
+        scored.append((predictor.scorer.score(np.concatenate(triples)), labels, np.concatenate(triples)[:, 1]))
+    (valid, valid_labels, valid_relations), (test, labels, relations) = scored
+
+    def threshold(rows):
+        order = np.argsort(valid[rows])
+        return valid[rows][order][np.argmax(np.cumsum(np.where(valid_labels[rows][order], -1, 1)))]
+
+    by_relation = {relation: threshold(valid_relations == relation) for relation in np.unique(valid_relations)}
+    overall, count = threshold(slice(None)), len(graph.test) + len(graph.test_false)  # an unscored triple is a miss
+    own = np.array([by_relation.get(relation, overall) for relation in relations])
+    return {
+        "one_threshold_accuracy": ((test > overall) == labels).sum() / count,
+        "relation_thresholds_accuracy": ((test > own) == labels).sum() / count,
+    }
 
 
 def _evaluate(graph, scratch):

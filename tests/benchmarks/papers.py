@@ -21,6 +21,7 @@ from engine.graph.readers.triples import TripleRows
 from engine.terminal import progress_shown
 from engine.workspace.loading import load_predictor
 from engine.workspace.workspace import Workspace
+from tests.benchmarks.accuracy import bare_accuracies
 from train.run import train
 from train.shared.fine_tuning import Tuner
 from train.shared.samplers import SAMPLERS
@@ -46,7 +47,7 @@ def umls(kind, data, scratch, **settings):
 
 
 def wn11(kind, data, scratch, **settings):
-    """Accuracy of Lacuna's verdicts, and as in the papers: of the bare score, with a threshold for each relation."""
+    """Accuracy of Lacuna's verdicts, and of the model's bare score."""
     graph, workspace = read_graph([data / "wn11"])[0], Workspace(scratch / "home")
     workspace.save_graph("g", graph.without_test())
     with progress_shown():
@@ -56,21 +57,10 @@ def wn11(kind, data, scratch, **settings):
 
 def classified(checkpoint, graph):
     predictor = load_predictor(checkpoint, graph, train_only=True)
-    (valid, valid_truth), (test, truth) = (
-        (np.concatenate([true, false]), np.arange(len(true) + len(false)) < len(true))
-        for true, false in ((graph.valid, graph.valid_false), (graph.test, graph.test_false))
-    )
-    valid_scores, thresholds, right = predictor.scorer.score(valid), np.zeros(len(graph.relations)), 0
-    for relation in np.unique(valid[:, 1]):
-        scores, labels = valid_scores[valid[:, 1] == relation], valid_truth[valid[:, 1] == relation]
-        hits = ((scores >= scores[:, None]) == labels).sum(axis=1)
-        thresholds[relation], right = scores[hits.argmax()], right + hits.max()
-    return {
-        "accuracy": np.mean((predictor.judge(test)[0] >= 0.5) == truth),
-        "bare_accuracy": np.mean((predictor.scorer.score(test) >= thresholds[test[:, 1]]) == truth),
-        "bare_validation_accuracy": right / len(valid),
-        "train_s": checkpoint.manifest.seconds,
-    }
+    test = np.concatenate([graph.test, graph.test_false])
+    truth = np.where(np.arange(len(test)) < len(graph.test), "true", "false")
+    accuracy = np.mean(np.array(predictor.verdicts(test, predictor.judge(test))[0]) == truth)
+    return {"accuracy": accuracy, **bare_accuracies(predictor, graph), "train_s": checkpoint.manifest.seconds}
 
 
 def pruning_speed(data, scratch):

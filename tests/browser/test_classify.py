@@ -13,7 +13,7 @@ def test_one_triple_gets_a_verdict_with_evidence(page):
     pick(page, "Head", "Germany")
     choose(page, "Relation", "is on continent")
     pick(page, "Tail", "Europe")
-    expect(page.get_by_text("Probably true")).to_be_visible()
+    expect(page.get_by_text("True", exact=True)).to_be_visible()
     expect(page.get_by_text("cases checked").first).to_be_visible()
     page.get_by_role("link", name="Other answers").click()
     expect(rows(page, "Answers").first).to_contain_text("Europe")
@@ -25,9 +25,9 @@ def test_pasted_rows_go_on_past_an_unknown_name_and_live_in_the_url(page):
     page.get_by_role("button", name="Check").click()
     expect(rows(page, "Verdicts")).to_contain_text(VERDICTS)
     rows(page, "Verdicts").nth(1).click()
-    expect(page.get_by_text("Probably false")).to_be_visible()
+    expect(page.get_by_text("False", exact=True)).to_be_visible()
     page.goto(page.url)
-    expect(page.get_by_text("Probably false")).to_be_visible()
+    expect(page.get_by_text("False", exact=True)).to_be_visible()
 
 
 def test_a_file_as_excel_saves_it_is_judged_paged_and_downloaded(page):
@@ -47,7 +47,7 @@ def test_a_file_as_excel_saves_it_is_judged_paged_and_downloaded(page):
 
 def test_a_loop_is_drawn_and_false(page):
     page.goto("/classify?graph=world&head=country:FR&relation=borders&tail=country:FR&name=stray")
-    expect(page.get_by_text("Probably false")).to_be_visible()
+    expect(page.get_by_text("False", exact=True)).to_be_visible()
     expect(page.get_by_role("link", name="Other answers")).to_be_visible()
 
 
@@ -56,7 +56,7 @@ def test_rows_that_are_no_table_get_a_message(page):
     expect(page.get_by_role("alert")).to_contain_text("fewer than three columns")
 
 
-def test_a_plausible_triple_is_shown_with_its_likelier_rival(page):
+def test_an_unsure_triple_is_shown_with_its_likelier_rival(page):
     page.goto("/classify?graph=world&head=country:JP&relation=capital&tail=city:1857910")  # Kyoto
-    expect(page.get_by_text("Plausible")).to_be_visible()
+    expect(page.get_by_text("Unsure", exact=True)).to_be_visible()
     expect(page.get_by_text("another is likelier: Japan → has capital → Tokyo")).to_be_visible()

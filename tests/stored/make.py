@@ -16,7 +16,7 @@ from pathlib import Path
 from engine.alignment.curation import attach
 from engine.alignment.decisions import known_from
 from engine.answering.lessons import learn
-from engine.completion.questions import classify, predict
+from engine.completion.questions import predict
 from engine.discovery.verdicts import FALSE, MISSING, TRUE, Verdict
 from engine.graph.readers.questions import read_questions
 from engine.graph.readers.triples import TripleRows
@@ -54,10 +54,7 @@ def contents(workspace):
     figures = {}
     for kind in workspace.newest_checkpoints("people"):
         model = workspace.predictor("people", kind)
-        figures[kind] = [
-            *predict(model, TripleRows.single("oakby", "citizen_of", "?"), top=2)[0]["score"],
-            *classify(model, TripleRows.single("007", "lives_in", "firham"))["probability"],
-        ]
+        figures[kind] = predict(model, TripleRows.single("oakby", "citizen_of", "?"), top=2)[0]["score"].to_list()
     for checkpoint in aligner_checkpoints(workspace, *PAIR):
         alignment = checkpoint.load(pairing).align(known_from(log.standing(), *pairing.graphs))
         figures[checkpoint.manifest.kind] = [float(alignment.probabilities.sum())]

@@ -3,21 +3,23 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-from scipy.special import expit
+from scipy.special import expit, log_expit
 
 from engine.arrays import int_rows
-from engine.completion.calibration import Logistic
 from engine.completion.models.blend import TreeReranker, feature_matrix
 from engine.completion.negatives import corruptions
+from engine.completion.questions import classify
 from engine.completion.report import evaluate
 from engine.completion.signals.traits import Traits
+from engine.completion.verdicts import FITTED_TO_LABELS
 from engine.graph.facts import both_ways
+from engine.graph.readers.triples import TripleRows
 from tests import planted
 from train import blend
 from train.complex import n3
 from train.run import train
-from train.shared import calibrate
-from train.shared.calibrate import fit_logistic
+from train.shared import labelled
+from train.shared.logistic import Precisions, fit_linear
 from train.shared.products import softmax_loss
 from train.shared.reranker import Boosting, Examples, SoftmaxLoss, binned, fit_reranker
 
@@ -30,17 +32,27 @@ def noise(queries, candidates):
     return Examples(triples, features, triples[:, 2] == 0)
 
 
+def logistic_fit(features, labels, groups):
+    """The fitted probabilities of the cases themselves."""
+    signs = np.where(labels, 1, -1)
+
+    def loss(logits, unused):
+        return -log_expit(signs * logits).sum(), -signs * expit(-signs * logits), np.zeros_like(unused)
+
+    fit = fit_linear(features, groups, 2, loss, (np.zeros(1), 0), np.zeros(1), Precisions(weight=0.5, offset=4))
+    return expit(features @ fit.weights + fit.intercept + fit.offsets[groups])
+
+
 def test_a_logistic_fit_recovers_weights_and_each_relations_threshold():
     rng = np.random.default_rng(0)
     features, groups = rng.normal(3, 2, (20_000, 1)), rng.integers(2, size=20_000)
     truth = expit(1.5 * features[:, 0] - 4 + np.array([-1, 1])[groups])
-    fitted = fit_logistic(features, rng.random(20_000) < truth, Logistic([0], 0), groups=(groups, 2))
-    assert np.abs(fitted(features, groups) - truth).max() < 0.03
+    assert np.abs(logistic_fit(features, rng.random(20_000) < truth, groups) - truth).max() < 0.03
 
 
 def test_two_cases_do_not_make_a_fit_certain():
     features = np.array([[1.0], [-1.0]])
-    assert 0.5 < fit_logistic(features, np.array([True, False]), Logistic([0], 0))(features)[0] < 0.8
+    assert 0.5 < logistic_fit(features, np.array([True, False]), np.zeros(2, int))[0] < 0.8
 
 
 def test_the_rerankers_gradient_is_that_of_its_loss():
@@ -71,8 +83,10 @@ def test_thresholds_follow_the_datas_own_negatives(trained, workspace, tmp_path)
     workspace.save_graph("g", replace(graph, **absurd))
     train(workspace, "g", "frequency")
     own, made = (workspace.predictor("g", train_only=True), trained.predictor("people", "frequency", train_only=True))
-    assert (own.calibration.labelled_negatives, made.calibration.labelled_negatives) == (True, False)
-    assert own.judge(graph.test)[0].mean() > made.judge(graph.test)[0].mean() + 0.15
+    rows = TripleRows.single(*graph.table(graph.test).filter(relation="lives_in").row(0)[:3])
+    fitted, plain = (classify(model, rows).row(0, named=True) for model in (own, made))
+    assert (fitted["verdict"], fitted["note"]) == ("true", FITTED_TO_LABELS) and plain["verdict"] != "true"
+    assert fitted["probability"] == pytest.approx(plain["probability"], abs=0.05)
     assert evaluate(own)["false_triples"] == "the data's own"
 
 
@@ -102,11 +116,11 @@ def test_a_trait_is_predicted_from_the_others_and_never_from_itself(tmp_path):
 
 
 def test_labelled_false_triples_teach_trees_that_survive_saving(workspace, tmp_path, monkeypatch):
-    monkeypatch.setattr(calibrate, "FEWEST_FOR_TREES", 50)
+    monkeypatch.setattr(labelled, "FEWEST_FOR_TREES", 50)
     graph = planted.graph(tmp_path)
     false = [corruptions(graph, rows, seed=0)[1] for rows in (graph.valid, graph.test)]
     workspace.save_graph("g", replace(graph, valid_false=false[0], test_false=false[1]))
-    assert train(workspace, "g", "blend", "quick").calibration().triple_trees
+    assert train(workspace, "g", "blend", "quick").calibration().labelled.trees
     assert evaluate(workspace.predictor("g", train_only=True))["accuracy"] > 0.75
 
 
@@ -117,11 +131,3 @@ def test_a_blend_does_without_the_signals_that_are_left_out(workspace, tmp_path)
     assert set(checkpoint.parents()) == {"rules", "frequency"} and not checkpoint.weights().tensors
     own, baseline = (model.manifest.metrics["test"]["mrr"] for model in (checkpoint, checkpoint.parents()["frequency"]))
     assert own > baseline + 0.1 and workspace.predictor("g").scorer.entity_vectors() is None
-
-
-def test_a_fit_allows_for_true_cases_that_lack_their_label():
-    rng = np.random.default_rng(0)
-    features, labelled = rng.normal(0, 2, (20_000, 1)), rng.choice([0.5, 1.0], 20_000)
-    truth = expit(features[:, 0])
-    fitted = fit_logistic(features, rng.random(20_000) < truth * labelled, Logistic([0], 0), labelled=labelled)
-    assert np.abs(fitted(features) - truth).max() < 0.03

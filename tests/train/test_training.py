@@ -35,8 +35,9 @@ def test_test_facts_never_reach_a_model_and_a_seed_repeats_a_run(trained, worksp
     blend_of(workspace, trained.graph("people").without_test())
     for kind in ("rules", "complex", "text", "blend"):
         blind, sighted = workspace.checkpoint("g", kind), trained.checkpoint("people", kind)
-        for file in ("weights.safetensors", "model.json", "calibration.json"):
+        for file in ("weights.safetensors", "model.json"):
             assert (blind.folder / file).read_bytes() == (sighted.folder / file).read_bytes(), (kind, file)
+        assert blind.calibration().train_only == sighted.calibration().train_only
 
 
 def test_a_graph_without_text_gets_a_blend_of_the_rest(workspace, tmp_path):
@@ -76,7 +77,7 @@ def test_a_graph_too_small_for_a_reranker_follows_its_rules(workspace, tmp_path)
     facts = [(a, "married_to", b) for pair in pairs for a, b in (pair.split(), pair.split()[::-1])]
     blend_of(workspace, planted.graph_of(tmp_path, [*facts, ("ivy", "married_to", "jon")]))
     predictor = workspace.predictor("g")
-    assert predictor.calibration.facts == 0
+    assert predictor.fit.facts == 0
     assert predict(predictor, TripleRows.single("jon", "married_to", "?"))[0]["tail"][0] == "ivy"
     verdicts = [
         classify(predictor, TripleRows.single("jon", "married_to", tail))["verdict"][0] for tail in ("ivy", "bob")

@@ -1,187 +1,90 @@
-"""Fitting a model's probabilities on validation facts that it has not learned from."""
+"""Calibrating a trained model on facts that it has not learned from."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-
-import lightgbm
 import numpy as np
-from scipy import optimize
-from scipy.special import expit, log_expit
 
-from engine.arrays import Bools, Floats, Ints, int_rows, sample
-from engine.completion.calibration import (
-    DISCOVERY_PRIOR,
-    RELATIONS_SCORED,
-    Calibration,
-    Logistic,
-    answer_features,
-    detailed_features,
-    discovery_features,
-    relation_candidates,
-    triple_features,
-)
-from engine.completion.negatives import corruptions
-from engine.completion.ranking import BEST_TIER, query_batches
+from engine.arrays import Ints, sample
+from engine.completion.calibration import PRIOR, Calibration, Fit
+from engine.completion.features import described
+from engine.completion.probabilities import Probabilities
 from engine.completion.scorer import Scorer
-from engine.discovery.missing import rehearsal
-from engine.graph.facts import both_ways
+from engine.graph.facts import Facts
 from engine.graph.graph import Graph
-from engine.graph.profile import Profile
-from engine.progress import track
+from train.shared.calibration_cases import Bind, Unlabelled, as_if_missing, unlabelled_sample
+from train.shared.completeness import fit_probability
+from train.shared.labelled import fit_labelled
 
-MOST_QUERIES, MOST_TRIPLES, MOST_PAIRS = 2000, 1000, 150
-MOST_LABELLED_TRIPLES = 3000
-PLACES = 50
-FEWEST_FOR_TREES = 500  # labelled triples of each kind
-TREES = {
-    "objective": "binary", "num_iterations": 200, "learning_rate": 0.04, "num_leaves": 10, "min_data_in_leaf": 30,
-    "feature_fraction": 0.3, "lambda_l2": 20, "max_bin": 63,
-    "deterministic": True, "force_col_wise": True, "num_threads": 1, "verbose": -1,
-}  # fmt: skip
-
-# Where fitting starts, and what a graph with no validation facts keeps: a cautious reading of the shares.
-ANSWER_PRIOR = Logistic([0, 1, 0, 0], -0.1)
-TWIN_PRIOR = Logistic([0] * 4, -3)
-TRIPLE_PRIOR = Logistic([0, 0.4, 0.3, 1] * 2, 1.8)
-RELATION_PRIOR = Logistic([0, 0.5, 0.5, 1] * 2, 0.5)
-# The least that each weight may become: a better score is never less likely, and a misfit always counts.
-ANSWER_FLOORS = [0, 0, 0, -np.inf]
-TRIPLE_FLOORS = [0, 0.3, 0.3, 0.5] * 2
-DISCOVERY_FLOORS = [0, 0.05, 0, 0.1, 0] * 2 + [1]
-HELD_OUT_SHARE = 0.5  # of the facts that training does not see, those for validation; the test has as many
+# At full effort. A language model gets `SLOW_SHARE` of the queries, and takes long to bind to a fold's facts.
+MOST_QUERIES, MOST_FACTS = 2400, 1600
+MOST_FOLDS, MOST_FOLDS_IF_SLOW = 16, 3
+SLOW_SHARE = 0.15
+TRAIN_ONLY_SHARE = 0.5  # so many more facts are missing there that fewer queries do
+FEWEST_IN_A_BIN = 5
 
 
-@dataclass(frozen=True)
-class Effort:
-    cases: float  # the share of the most cases that is used
-    rehearsed: float  # the share of a search for missing facts; with none, discovery keeps its prior
+def calibrate(scorer: Scorer, bind: Bind, graph: Graph, seed: int, effort: float) -> Calibration:
+    """`scorer` is bound to the training facts, and `graph` is the whole one.
 
-
-def calibrate(scorer: Scorer, graph: Graph, seed: int, effort: Effort) -> Calibration:
-    """`scorer` is bound to the training facts."""
+    Test facts go into the fit that is served, for which they are evidence anyway, and never into `train_only`.
+    """
     if not len(graph.valid):
-        return Calibration(ANSWER_PRIOR, TRIPLE_PRIOR, RELATION_PRIOR, missed=0.1, facts=0, labelled_negatives=False)
-    profile = graph.profile_of(scorer.facts)
-    answer, missed = _fit_answers(scorer, graph, effort.cases, seed)
-    triple, trees = _fit_triples(scorer, graph, profile, effort.cases, seed)
-    relation = _fit_relations(scorer, graph, profile, effort.cases, seed)
-    discovery = _fit_discovery(scorer, graph, profile, effort.rehearsed, seed)
-    return Calibration(
-        answer, triple, relation, missed, len(graph.valid), bool(len(graph.valid_false)), *discovery, *trees
+        return Calibration()
+    queries, facts = round(effort * MOST_QUERIES * (SLOW_SHARE if scorer.is_slow else 1)), round(effort * MOST_FACTS)
+    train_only, reliability = _fit_train_only(scorer, graph, round(TRAIN_ONLY_SHARE * queries), facts, seed)
+    labelled = fit_labelled(scorer, graph, effort, seed)
+
+    held_out = sample(_unseen(graph, np.concatenate([graph.valid, graph.test])), facts, seed)
+    if not len(held_out):
+        return Calibration(labelled=labelled)
+    folds = MOST_FOLDS_IF_SLOW if scorer.is_slow else max(MOST_FOLDS_IF_SLOW, round(effort * MOST_FOLDS))
+    served = fit_probability(
+        as_if_missing(bind, graph, held_out, folds, seed),
+        unlabelled_sample(bind(graph), graph.profile, queries, seed),
+        stored=_counts(graph.facts),
+        withheld=np.zeros(len(graph.relations), int),
     )
+    return Calibration(served, train_only, labelled, reliability)
 
 
-def _fit_discovery(scorer: Scorer, graph: Graph, profile: Profile, effort: float, seed: int) -> tuple[Logistic, int]:
-    """And on how many nominees it was fitted."""
-    if not effort:
-        return DISCOVERY_PRIOR, 0
-    found = rehearsal(scorer, profile, effort, seed)
-    features, labels = discovery_features(scorer, profile, found), graph.facts.contains(found)
-    return fit_logistic(features, labels, DISCOVERY_PRIOR, DISCOVERY_FLOORS, labelled=HELD_OUT_SHARE), len(found)
-
-
-def _fit_answers(scorer: Scorer, graph: Graph, effort: float, seed: int) -> tuple[Logistic, float]:
-    """A right answer may be a test fact, and then looks wrong here.
-
-    That is as likely as its being a validation fact of a query that has another, which can be counted.
-    """
-    valid = graph.index(graph.valid)
-    queries = np.unique(both_ways(graph.valid, len(graph.relations))[:, :2], axis=0)
-    queries = int_rows(sample(queries, MOST_QUERIES // 10 if scorer.is_slow else round(effort * MOST_QUERIES), seed), 2)
-    features, labels, has_another, missed = [], [], [], []
-    for batch in track(query_batches(len(queries), len(graph.entities), scorer.is_slow), "Calibrating"):
-        some = queries[batch]
-        ranking = scorer.rank(some).leave_out(scorer.facts, some)
-        top = ranking.top(PLACES)
-        rows, places = np.nonzero(top.tiers == BEST_TIER)
-        features.append(
-            answer_features(top.scores, ranking.log_totals(), scorer.facts.answer_counts(some))[rows, places]
-        )
-        labels.append(valid.contains(np.column_stack([some[rows], top.entities[rows, places]])))
-        has_another.append(valid.answer_counts(some)[rows] > 1)
-        missed.append(ranking.tiers[valid.answers(some)] != BEST_TIER)
-    cases, is_valid = np.concatenate(features), np.concatenate(labels)
-    twinned = fit_logistic(cases[is_valid], np.concatenate(has_another)[is_valid], TWIN_PRIOR)
-    logistic = fit_logistic(cases, is_valid, ANSWER_PRIOR, ANSWER_FLOORS, labelled=1 / (1 + twinned(cases)))
-    return logistic, float(np.concatenate(missed).mean())
-
-
-def _fit_triples(
-    scorer: Scorer, graph: Graph, profile: Profile, effort: float, seed: int
-) -> tuple[Logistic, tuple[str, list[str]]]:
-    """Trees correct it only on the data's own false triples, since they would learn how made-up ones were made."""
-    if len(graph.valid_false):
-        true, false = (
-            sample(rows, round(effort * MOST_LABELLED_TRIPLES), seed) for rows in (graph.valid, graph.valid_false)
-        )
-    else:
-        true = sample(graph.valid, round(effort * MOST_TRIPLES), seed)
-        false = corruptions(graph, true, seed)[1]
-    if not len(false):
-        return TRIPLE_PRIOR, ("", [])
-    triples, labels = np.concatenate([true, false]), np.arange(len(true) + len(false)) < len(true)
-    features = triple_features(scorer, profile, triples)
-    groups = triples[:, 1], len(graph.relations)
-    logistic = fit_logistic(features, labels, TRIPLE_PRIOR, TRIPLE_FLOORS, groups, balanced=True)
-    if min(len(graph.valid_false), len(true)) < FEWEST_FOR_TREES:
-        return logistic, ("", [])
-    rows, names = detailed_features(scorer, triples, features)
-    if not names:
-        return logistic, ("", [])
-    weights = np.where(labels, 0.5 / labels.mean(), 0.5 / (1 - labels.mean()))
-    data = lightgbm.Dataset(rows, labels, weight=weights, init_score=logistic.logits(features, triples[:, 1]))
-    return logistic, (lightgbm.train(TREES | {"seed": seed}, data).model_to_string(), names)
-
-
-def _fit_relations(scorer: Scorer, graph: Graph, profile: Profile, effort: float, seed: int) -> Logistic:
-    shortlists = []
-    for head, _, tail in sample(graph.valid, round(effort * MOST_PAIRS), seed):
-        triples = relation_candidates(profile, head, tail)
-        shortlists.append(triples[~scorer.facts.contains(triples)][:RELATIONS_SCORED])
-    triples = np.concatenate(shortlists)
-    return fit_logistic(
-        triple_features(scorer, profile, triples, of_relations=True),
-        graph.facts.contains(triples),
-        RELATION_PRIOR,
-        TRIPLE_FLOORS,
+def _fit_train_only(
+    scorer: Scorer, graph: Graph, query_count: int, fact_count: int, seed: int
+) -> tuple[Fit, list[list[float]]]:
+    """And how well it foresees the held-out facts. Here the validation facts are missing already."""
+    profile, valid = scorer.graph.profile_of(scorer.facts), _unseen(graph, graph.valid)
+    if not len(valid):
+        return PRIOR, []
+    absent, valid_facts = unlabelled_sample(scorer, profile, query_count, seed), graph.index(valid)
+    is_open = ~valid_facts.contains(absent.cases.triples)
+    fit = fit_probability(
+        described(scorer, profile, sample(valid, fact_count, seed)),
+        Unlabelled(absent.cases.where(is_open), absent.weights[is_open]),
+        stored=_counts(scorer.facts),
+        withheld=_counts(valid_facts),
     )
+    return fit, _reliability(scorer, graph, fit, absent)
 
 
-def fit_logistic(
-    features: Floats,
-    labels: Bools,
-    prior: Logistic,
-    floors: Sequence[float] = (),
-    groups: tuple[Ints, int] | None = None,
-    balanced: bool = False,
-    labelled: float | Floats = 1,
-) -> Logistic:
-    """Logistic regression, drawn towards `prior` so that a handful of cases cannot make it reckless.
+def _reliability(scorer: Scorer, graph: Graph, fit: Fit, absent: Unlabelled) -> list[list[float]]:
+    """Each held-out fact in a bin stands for as many true triples as there are missing facts to a held-out one."""
+    if not fit.missing:
+        return []
+    held_out = graph.index(_unseen(graph, np.concatenate([graph.valid, graph.test])))
+    count, triples = len(graph.relations), absent.cases.triples
+    model = Probabilities(scorer, scorer.graph.profile_of(scorer.facts), fit, np.arange(count), np.zeros(count))
+    said = model.of_described(absent.cases)
+    stands_for = fit.missing * _counts(scorer.facts) / np.maximum(_counts(held_out), 1)
+    true = np.where(held_out.contains(triples), stands_for[triples[:, 1]], 0)
+    bins, rows = np.digitize(said, [0.1, 0.3, 0.5, 0.7, 0.9]), []
+    for own in (bins == number for number in np.unique(bins)):
+        if own.sum() >= FEWEST_IN_A_BIN:
+            mean_said, share_true = (np.average(values[own], weights=absent.weights[own]) for values in (said, true))
+            rows.append([float(mean_said), min(float(share_true), 1.0), int(own.sum())])
+    return rows
 
-    No weight falls below its floor. Each of `groups` (the rows' groups, and how
-    many there are) gets an offset. `balanced` weighs true and false cases as if they were equally common.
-    `labelled` is the share of the true cases that are labelled so.
-    """
-    if not len(labels):
-        return prior
-    width, (group_of, group_count) = features.shape[1], groups or (np.zeros(len(labels), int), 0)
-    centre, spread = features.mean(axis=0, dtype=float), features.std(axis=0, dtype=float) + 1e-3
-    inputs = np.column_stack([(features - centre) / spread, np.ones(len(labels))])
-    start = np.concatenate([prior.weights * spread, [prior.intercept + centre @ prior.weights], np.zeros(group_count)])
-    pull = np.concatenate([np.full(width, 0.5), [0.1], np.full(group_count, 4.0)])
-    counts = np.where(labels, 0.5 / labels.mean(), 0.5 / (1 - labels.mean())) if balanced else 1.0
 
-    def loss(values: Floats) -> tuple[float, Floats]:
-        logits = inputs @ values[: width + 1] + (values[width + 1 :][group_of] if groups else 0)
-        true, false = np.log(labelled) + log_expit(logits), log_expit(-logits)
-        false = np.logaddexp(false, np.log(1 - labelled + 1e-300) + log_expit(logits))
-        errors = counts * np.where(labels, -expit(-logits), np.exp(true - false + log_expit(-logits)))
-        drift = values - start
-        slopes = np.concatenate([errors @ inputs, np.bincount(group_of, errors, group_count)[:group_count]])
-        return -(counts * np.where(labels, true, false)).sum() + pull @ drift**2 / 2, slopes + pull * drift
+def _unseen(graph: Graph, held_out: Ints) -> Ints:
+    """Each once, and without any that the data also gives as a training fact."""
+    return np.unique(held_out[~graph.train_facts.contains(held_out)], axis=0)
 
-    lowest = np.full(len(start), -np.inf)
-    lowest[: len(floors)] = floors * spread[: len(floors)]
-    values = optimize.minimize(loss, start, jac=True, method="L-BFGS-B", bounds=optimize.Bounds(lowest)).x
-    weights = values[:width] / spread
-    return Logistic(weights.tolist(), float(values[width] - centre @ weights), values[width + 1 :].tolist())
+
+def _counts(facts: Facts) -> Ints:
+    return np.bincount(facts.relations, minlength=2 * facts.relation_count)[: facts.relation_count]

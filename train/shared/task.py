@@ -1,7 +1,7 @@
 """What a training script is given, and what it hands back."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -55,8 +55,8 @@ class Task:
 @dataclass(frozen=True)
 class Trained:
     weights: Weights
-    # For a model that was fitted on validation facts: a version that answers each query without having seen it.
-    out_of_fold: Scorer | None = None
+    # For a model that was fitted on validation facts: from its scorer to one that has not seen the query it answers.
+    out_of_fold: Callable[[Any], Scorer] | None = None
 
 
 class Cost(NamedTuple):

@@ -1,18 +1,27 @@
 """The current models on the test facts that they share: in all, by group, by calibration, and where they differ."""
 
+from functools import partial
+from pathlib import Path
+
 import polars as pl
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from app import resources, url
+from app import background, resources, url
 from app.bench import Bench
 from app.reports import comparison as report
-from app.reports.document import export_button
+from app.reports.document import Report, export_button
+from app.resources import workspace
 from app.widgets import charts, metrics
 from app.widgets.downloads import download_menu
 from app.widgets.rows import Row, row_list
+from app.widgets.text import escape
 from engine.completion import comparison
+from engine.completion.evaluation import Ranks
+from engine.errors import LacunaError
 from engine.graph.readers.triples import PARTS
+from engine.workspace.measurements import current_ranks, stored_ranks
+from engine.workspace.workspace import Edition
 
 GROUPINGS = {
     "relation": "",
@@ -22,10 +31,45 @@ GROUPINGS = {
 COSTS = {"model": pl.String, "training_s": pl.Float64, "latency_ms": pl.Float64, "size_mb": pl.Float64}
 
 
+def _measured(bench: Bench) -> tuple[dict[str, Ranks], list[str]]:
+    """The ranks that hold for the graph as it stands, and a sentence on each model that has none yet.
+
+    After people have changed the facts, the models are measured again in the background, the quickest first.
+    """
+    models, remarks = bench.current_models, []
+    stored = {kind: stored_ranks(workspace, model, bench.graph) for kind, model in models.items()}
+    ranks = {kind: own for kind, own in stored.items() if own}
+    waiting = sorted(models.keys() - ranks.keys(), key=lambda kind: models[kind].manifest.metrics["latency_ms"])
+    failures = st.session_state.setdefault(f"unmeasured:{bench.edition}", {})
+    for place, kind in enumerate(waiting):
+        if kind not in failures:
+            measure = partial(current_ranks, workspace, models[kind], bench.graph)
+            work = background.started("measure", (models[kind].folder, bench.edition), measure, only_if_wanted=True)
+            if not work.is_done():
+                remarks.append(f"Facts have been decided, so {', '.join(waiting[place:])} must be measured again.")
+                background.follow(work, partial("{} Now {}: {}".format, remarks[-1], kind))
+                break
+            if work.result:
+                ranks[kind] = work.result
+                continue
+            if not isinstance(work.error, LacunaError):
+                raise work.error or AssertionError("work that is asked for is never dropped")
+            failures[kind] = str(work.error)
+        remarks.append(f"{kind} could not be measured again. {failures[kind]}")
+    return {kind: ranks[kind] for kind in models if kind in ranks}, remarks
+
+
+@st.cache_resource(max_entries=4, show_spinner=False)
+def _cases_in(checkpoint_folders: tuple[Path, ...], edition: Edition, _ranks: dict[str, Ranks]) -> pl.DataFrame:
+    """The ranks are those of the checkpoints, so they need not be part of the key."""
+    return comparison.shared_cases(resources.graph_in(edition), _ranks)
+
+
 class HeldOut:
     def __init__(self, bench: Bench) -> None:
-        models = bench.current_models
-        cases = resources.cases_in(tuple(model.folder for model in models.values()), bench.edition)
+        ranks, self._remarks = _measured(bench)
+        models = {kind: model for kind, model in bench.current_models.items() if kind in ranks}
+        cases = _cases_in(tuple(model.folder for model in models.values()), bench.edition, ranks)
         self._bench, self._models, self._cases = bench, models, cases
         costs = [
             (kind, c.manifest.seconds, c.manifest.metrics["latency_ms"], c.size / 1e6) for kind, c in models.items()
@@ -39,13 +83,22 @@ class HeldOut:
             self._disagreements()
             return
         with tools:
-            export_button("comparison", lambda: report.on_held_out_facts(self._bench, self._table, self._cases))
+            export_button("comparison", self._report)
         {"leaderboard": self._leaderboard, "groups": self._groups, "calibration": self._calibration}[view]()
+
+    def _report(self) -> Report:
+        return report.on_held_out_facts(self._bench, self._table, self._cases, self._reliability(), self._protocol())
+
+    def _protocol(self) -> str:
+        return " ".join([metrics.protocol(self._bench, self._cases), *self._remarks])
+
+    def _reliability(self) -> pl.DataFrame:
+        return comparison.reliability({kind: model.calibration() for kind, model in self._bench.current_models.items()})
 
     def _leaderboard(self) -> None:
         st.html(metrics.leaderboard(self._table))
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.caption(metrics.protocol(self._bench, self._cases))
+            st.caption(escape(self._protocol()))
             url.link("models", "Train more")
             download_menu("leaderboard", lambda: self._table)
 
@@ -58,7 +111,7 @@ class HeldOut:
         download_menu(f"by-{grouping}", lambda: table)
 
     def _calibration(self) -> None:
-        table = comparison.reliability(self._cases)
+        table = self._reliability()
         charts.show_chart(charts.reliability_curves(table))
         st.caption(f"{charts.CALIBRATION} Double-click a model's name to see it alone.")
         download_menu("calibration", lambda: table)

@@ -13,9 +13,10 @@ from app.reports.answer import export_answer
 from app.views.complete.newcomer import complete_newcomer
 from app.widgets.downloads import download_menu
 from app.widgets.evidence import Evidence, explore_links
+from app.widgets.meaning import meaning_of_percentages
 from app.widgets.question import asked_part, example_questions, question_form
 from app.widgets.rows import Row, entity_row, row_list
-from app.widgets.text import HOW_SURE, headed, percent, sentence
+from app.widgets.text import escape, headed, percent, sentence
 from engine.arrays import int_rows
 from engine.completion.predictor import Predictor
 from engine.completion.questions import answer_table
@@ -73,7 +74,7 @@ def _answers(bench: Bench, question: Triple, asked: str, of_type: str | None) ->
         row_list("Answers", rows, rows[chosen].id, lambda id_: url.put(answer=id_), height=480)
         if known.height > KNOWN_SHOWN and not hides_known:
             st.caption(f"The download has all {counted(known.height, 'known answer')}.")
-        st.caption(_meaning(predictor, asked))
+        st.caption(escape(_meaning(predictor, shown[chosen], asked)))
     with right, st.container(border=True):
         _why(bench, predictor, shown[chosen], asked, rows)
 
@@ -89,12 +90,10 @@ def _row(graph: Graph, answer: dict[str, Any], asked: str) -> Row:
     return replace(row, badge="new", figure=percent(answer["probability"]), share=answer["probability"])
 
 
-def _meaning(predictor: Predictor, asked: str) -> str:
-    meaning = HOW_SURE.replace("here", "between these two") if asked == "relation" else HOW_SURE
-    basis = "It is a rough guess: the graph is too small to check it."
-    if facts := predictor.calibration.facts:
-        basis = f"It was fitted on {counted(facts, 'held-out fact')}."
-    return f"{meaning} {basis} {predictor.scorer.coverage * (asked != 'relation')}"
+def _meaning(predictor: Predictor, answer: dict[str, Any], asked: str) -> str:
+    if asked == "relation":
+        return meaning_of_percentages(predictor)
+    return f"{meaning_of_percentages(predictor, answer['relation'])} {predictor.scorer.coverage}"
 
 
 def _why(bench: Bench, predictor: Predictor, answer: dict[str, Any], asked: str, rows: list[Row]) -> None:
@@ -103,7 +102,7 @@ def _why(bench: Bench, predictor: Predictor, answer: dict[str, Any], asked: str,
     reasons = predictor.explain_from_both_ends(triple) if asked == "relation" else predictor.explain(triple, backwards)
     evidence = Evidence.of(predictor.scorer, triple, reasons, answer["known"], backwards)
     with headed(title := sentence(graph, triple), status):
-        export_answer(bench, bench.kind, title, status, evidence, _meaning(predictor, asked), rows)
+        export_answer(bench, bench.kind, title, status, evidence, _meaning(predictor, answer, asked), rows)
     evidence.show()
     with st.container(horizontal=True):
         explore_links(graph, triple.head, triple.tail)

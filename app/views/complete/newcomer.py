@@ -1,7 +1,5 @@
 """Complete, for an entity that is not in the graph."""
 
-from dataclasses import replace
-
 import polars as pl
 import streamlit as st
 
@@ -11,7 +9,7 @@ from app.widgets.evidence import explore_links
 from app.widgets.pickers import relation_picker
 from app.widgets.question import type_limit
 from app.widgets.rows import entity_row, row_list
-from app.widgets.text import percent, plain
+from app.widgets.text import plain
 from engine.completion.newcomers import answers_for, newcomer, types_for
 from engine.completion.scorer import Scorer
 
@@ -38,8 +36,8 @@ def complete_newcomer(scorer: Scorer, asked: str) -> None:
         st.markdown("Give the new entity a name, and describe it in a sentence.")
         return
     entity = newcomer(name, description or "")
-    if types := list(types_for(scorer, entity).items())[:TYPES_SHOWN]:
-        plain("Suggested types: " + ", ".join(f"{type_name} ({percent(share)})" for type_name, share in types))
+    if types := list(types_for(scorer, entity))[:TYPES_SHOWN]:
+        plain(f"Suggested types: {', '.join(types)}")
     if relation is None:
         return
     along = relation + len(graph.relations) * (asked == "head")
@@ -47,7 +45,7 @@ def complete_newcomer(scorer: Scorer, asked: str) -> None:
     if not answers:
         st.info("The model has no such answer.")
         return
-    rows = [replace(entity_row(graph, other), figure=percent(share), share=share) for other, share in answers.items()]
+    rows = [entity_row(graph, other) for other in answers]
     chosen = next((other for other in answers if graph.entities.id(other) == url.get("answer")), next(iter(answers)))
     with st.columns([2, 1])[0]:
         row_list("Answers", rows, graph.entities.id(chosen), lambda id_: url.put(answer=id_), height=400)
@@ -55,4 +53,4 @@ def complete_newcomer(scorer: Scorer, asked: str) -> None:
             explore_links(graph, chosen)
             table = graph.entities.table[list(answers)].select("id", "name", "description")
             download_menu("answers", lambda: table.with_columns(share=pl.Series(list(answers.values()))))
-    st.caption("The percentage is an answer's share of the model's belief, from the text alone. It is not calibrated.")
+    st.caption("The best answers come first. They rest on your words alone, so the graph gives them no percentage.")

@@ -5,22 +5,22 @@ from dataclasses import replace
 import polars as pl
 import streamlit as st
 
-from app import resources, url
+from app import background, resources, url
 from app.bench import Bench
 from app.resources import workspace
-from app.searches import Searching, searching
 from app.views.discover import history, judging
+from app.widgets.meaning import meaning_of_percentages
 from app.widgets.pickers import relation_picker
 from app.widgets.sidebar import reviewer_box
 from app.widgets.text import escape
 from app.widgets.views import choose_view
-from engine.discovery.suspects import WRONG_SHARE
 from engine.discovery.verdicts import MISSING, SUSPECT
 from engine.workspace.checkpoints import Checkpoint
 from engine.workspace.findings import JUDGE_OF_SUSPECTS, Findings, Search
 from engine.workspace.jobs import start_job
 
 VIEWS = {MISSING: "Missing facts", SUSPECT: "Suspect facts", "decisions": "Decisions"}
+MEANING_OF_SUSPECTS = "The percentage is the chance that a fact is wrong, going by the graph's rules."
 
 
 def show(bench: Bench) -> None:
@@ -55,16 +55,8 @@ def _listing(bench: Bench, listing: str, checkpoint: Checkpoint) -> None:
         return
     predictor = resources.predictor_in(checkpoint.folder, findings.edition, False)
     table = findings.table.filter(pl.col("relation") == relation) if relation else findings.table
-    meaning = (
-        f"The percentage is the chance that a fact is wrong, supposing that {WRONG_SHARE:.0%} of all are. "
-        "The graph's rules alone judge this, so unusual facts that are right also score high."
-    )
-    if listing == MISSING:
-        meaning = (
-            "The percentage is the chance that a triple is true, supposing that about as many facts are missing as "
-        )
-        meaning += "were held out." if predictor.calibration.rehearsed else "are usually held out. It is a rough guess."
-    judging.Review(bench, listing, checkpoint.manifest.kind, predictor).show(table, findings.edition.verdicts, meaning)
+    meaning = meaning_of_percentages(predictor) if listing == MISSING else MEANING_OF_SUSPECTS
+    judging.Review(bench, listing, checkpoint, predictor).show(table, findings.edition.verdicts, meaning)
     if findings.edition != bench.edition and st.button("Search again, with your decisions", icon=":material/refresh:"):
         st.session_state[_key(search)] = search
         st.rerun()
@@ -75,22 +67,21 @@ def _findings(search: Search) -> Findings | None:
     earlier, wanted = search.earlier(workspace), st.session_state.get(_key(search))
     if earlier and (wanted is None or earlier.edition.verdicts >= wanted.edition.verdicts):
         return earlier
-    work = searching(wanted := st.session_state.setdefault(_key(search), search))
+    wanted = st.session_state.setdefault(_key(search), search)
+    work = background.started("search", wanted, lambda: _search(wanted))
     if work.error:
-        searching.clear(wanted)
         raise work.error
-    if not work.is_done:
-        _progress(work)
-    return work.findings
+    if not work.is_done():
+        background.follow(
+            work, lambda step: escape(f"Searching the whole graph · {step}. You can leave and come back.")
+        )
+    return work.result
+
+
+def _search(search: Search) -> Findings:
+    predictor = resources.predictor_in(search.checkpoint, search.edition, False)
+    return search.run(workspace, predictor.graph, predictor)
 
 
 def _key(search: Search) -> str:
     return f"search:{replace(search, edition=replace(search.edition, verdicts=0))}"
-
-
-@st.fragment(run_every=0.4)
-def _progress(work: Searching) -> None:
-    if work.is_done:
-        st.rerun()
-    step = work.step
-    st.progress(step.done / step.total, escape(f"Searching the whole graph · {step}. You can leave and come back."))

@@ -6,10 +6,11 @@ from typing import Any
 import polars as pl
 import streamlit as st
 
-from app import url
+from app import resources, url
 from app.bench import Bench
 from app.reports.answer import export_answer
 from app.resources import workspace
+from app.views.discover.rescoring import kept_up
 from app.widgets.downloads import download_menu
 from app.widgets.evidence import Evidence, explore_links
 from app.widgets.rows import Row, row_list
@@ -18,9 +19,11 @@ from app.widgets.text import escape, headed, percent, plain, title_of
 from app.widgets.views import ROWS_A_PAGE, Pager
 from engine.completion.predictor import Predictor
 from engine.completion.questions import triple_of
+from engine.discovery.missing import rescored
 from engine.discovery.verdicts import FALSE, MISSING, OUTCOMES, SUSPECT, TRUE, Verdict
 from engine.errors import LacunaError
 from engine.graph.readers.triples import PARTS
+from engine.workspace.checkpoints import Checkpoint
 from engine.workspace.decisions import FactLog
 
 ACTIONS = {
@@ -37,8 +40,9 @@ def key_of(finding: Finding) -> str:
 
 
 class Review:
-    def __init__(self, bench: Bench, listing: str, model: str, predictor: Predictor) -> None:
-        self._bench, self._listing, self._model, self._predictor = bench, listing, model, predictor
+    def __init__(self, bench: Bench, listing: str, checkpoint: Checkpoint, predictor: Predictor) -> None:
+        self._bench, self._listing, self._predictor = bench, listing, predictor
+        self._model, self._checkpoint = checkpoint.manifest.kind, checkpoint.folder
         self._log = FactLog(workspace, bench.name)
         self._verdicts = self._log.standing()
         self._made: list[tuple[int, dict[str, str]]] = st.session_state.setdefault(f"made:{bench.name}:{listing}", [])
@@ -52,19 +56,34 @@ class Review:
             st.info(NOTHING[self._listing])
             return
         pager, (left, right) = Pager(table), st.columns([5, 6], gap="medium")
-        first_open = next((row for row in pager.rows if not row["verdict"]), pager.rows[0])
-        chosen = next((row for row in pager.rows if key_of(row) == url.get("fact")), first_open)
+        is_outdated = self._listing == MISSING and searched_at != self._bench.edition.verdicts
+        page = self._with_offsets(pl.DataFrame(pager.rows, table.schema))
+        with st.sidebar:  # which keeps the list from jumping while it is followed
+            rows = (kept_up(page, self._checkpoint, self._bench.edition) if is_outdated else page).to_dicts()
+        first_open = next((row for row in rows if not row["verdict"]), rows[0])
+        chosen = next((row for row in rows if key_of(row) == url.get("fact")), first_open)
         with left:
             with st.container(horizontal=True, vertical_alignment="center"):
                 decided = table["verdict"].count()
                 st.markdown(f"**{table.height:,} found**" + f" · {decided:,} decided" * bool(decided), width="stretch")
-                download_menu(self._listing, lambda: table.drop("place", "step"))
-            row_list("Findings", list(map(self._row, pager.rows)), key_of(chosen), lambda key: url.put(fact=key), 440)
+                download_menu(self._listing, lambda: self._download(table, is_outdated))
+            row_list("Findings", list(map(self._row, rows)), key_of(chosen), lambda key: url.put(fact=key), 440)
             pager.show()
-            st.caption(meaning)
+            st.caption(escape(meaning))
         with right, st.container(border=True):
             following = table.filter(pl.col("place") > chosen["place"], pl.col("verdict").is_null()).head(1)
             self._finding(chosen, next(iter(following.to_dicts()), chosen), meaning)
+
+    def _with_offsets(self, findings: pl.DataFrame) -> pl.DataFrame:
+        """What earlier reviews had added to each one's log-odds at the time of the search."""
+        relations = self._predictor.graph.relations.numbers(findings["relation"])
+        return findings.with_columns(offset=self._predictor.review_offsets[relations])
+
+    def _download(self, table: pl.DataFrame, is_outdated: bool) -> pl.DataFrame:
+        if is_outdated:
+            predictor = resources.predictor_in(self._checkpoint, self._bench.edition, False)
+            table = table.update(rescored(predictor, table), on=PARTS)
+        return table.drop("place", "step")
 
     def _row(self, finding: Finding) -> Row:
         chance, outcome = finding["probability"], OUTCOMES.get((self._listing, finding["verdict"]), "")
@@ -101,7 +120,7 @@ class Review:
         """A button's key holds its fact, so a key press that comes too late decides nothing."""
         ids = [finding[part] for part in PARTS]
         steps = {
-            action: [Verdict._make([truth, *ids, finding["probability"]])]
+            action: [Verdict._make([truth, *ids, finding["probability"], finding["offset"]])]
             for truth, action in ACTIONS[self._listing].items()
         }
         if instead:

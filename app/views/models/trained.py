@@ -93,7 +93,7 @@ def _remarks(bench: Bench, checkpoint: Trained) -> list[str]:
         f"Built on {', '.join(manifest.parents)}.": manifest.parents,
         "It started warm, from an earlier model.": manifest.warm_from,
         "The graph has changed since it was trained.": checkpoint.is_stale(bench.graph),
-        "Facts have been decided since it was trained.": manifest.revision != bench.graph.revision,
+        "Facts have been decided since these figures; Compare has today's.": manifest.revision != bench.graph.revision,
         "The graph is too small to test it.": "test" not in manifest.metrics,
     }
     return [remark for remark, applies in remarks.items() if applies]

@@ -1,21 +1,21 @@
 """The default: a learned reranker over the shortlists of cheap signals that fail in different places."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
+from copy import copy
 from typing import Any, Protocol
 
 import lightgbm
 import numpy as np
 
 from engine.arrays import Floats, Ints, int_rows
-from engine.completion.advisers import Panel
+from engine.completion.advisers import NO_TOTAL, Panel, group_totals
 from engine.completion.ranking import BEST_TIER, LOWER_TIER, QueryBatch, Ranking, by_query
 from engine.completion.scorer import Reason, Scorer, Weights
 from engine.completion.shortlist import Shortlist, Shortlister
 from engine.graph.catalog import Catalog
 from engine.graph.facts import Facts, inverse
 from engine.graph.graph import Graph, Triple
-from engine.progress import track
 
 OWN_SIGNALS = {"words": "Shared words", "traits": "Common traits", "graph": "Shape of the graph"}
 
@@ -74,8 +74,6 @@ class TreeReranker:
 class Blend(Scorer):
     """The shortlist is the best tier. Everything else follows in the order of the strongest member."""
 
-    has_fitted_shares = True
-
     def __init__(self, weights: Weights, graph: Graph, facts: Facts, parents: Mapping[str, Scorer]) -> None:
         super().__init__(weights, graph, facts, parents)
         self._panel = Panel(parents, weights.details.get("advisers", {}))
@@ -86,29 +84,14 @@ class Blend(Scorer):
         self._trees = TreeReranker(weights.details)
         self.reranker: Reranker = self._trees
 
+    def reranked_by(self, reranker: Reranker) -> "Blend":
+        other = copy(self)
+        other.reranker = reranker
+        return other
+
     def rank(self, queries: Ints) -> Ranking:
         shortlist = self._shortlister(queries)
         return self._ranking(shortlist, self._scores(shortlist))
-
-    def score(self, triples: Ints) -> Floats:
-        return self.standings(triples)[0] if self._panel else self._unadvised(triples)
-
-    def _unadvised(self, triples: Ints) -> Floats:
-        scores = np.empty(len(triples), np.float32)
-        for positions, asked in self._described(triples):
-            scores[positions] = self.reranker(asked.triples, asked.features)
-        return scores
-
-    def details(self, triples: Ints) -> dict[str, Floats]:
-        details = defaultdict[str, Floats](lambda: np.empty(len(triples), np.float32))
-        for positions, asked in self._described(triples):
-            for name, values in asked.features.items():
-                details[name][positions] = values
-        return details
-
-    def _described(self, triples: Ints) -> Iterator[tuple[Ints, Shortlist]]:
-        for batch in track(by_query(triples, self.facts.entity_count), "Scoring"):
-            yield batch.positions, self._shortlister(batch.queries, batch, asked_only=True)
 
     def _scores(self, shortlist: Shortlist) -> Floats:
         scores = self.reranker(shortlist.triples, shortlist.features)
@@ -128,14 +111,12 @@ class Blend(Scorer):
         total = sum(max(push, 0) for push in named.values())
         return {name: push / total for name, push in sorted(named.items(), key=lambda item: -item[1]) if push > 0}
 
-    def relation_standings(self, triples: Ints) -> tuple[Floats, Floats]:
-        """Reranking the rivals under every relation would take too long, and the scores are nearly shares already."""
-        return self._unadvised(triples), np.zeros(len(triples), np.float32)
-
-    def _standings(self, batch: QueryBatch) -> tuple[Floats, Floats]:
+    def _details_of(self, batch: QueryBatch) -> dict[str, Floats]:
         shortlist = self._shortlister(batch.queries, asked=batch)
         scores = self._scores(shortlist)
-        return scores[shortlist.size :], self._ranking(shortlist, scores).log_totals()
+        totals = group_totals(shortlist.rows[: shortlist.size], scores[: shortlist.size], len(batch.queries))
+        details = {name: values[shortlist.size :] for name, values in {"score": scores, **shortlist.features}.items()}
+        return details | {"total": np.where(totals > NO_TOTAL, totals, 0)[batch.rows]}
 
     def _ranking(self, shortlist: Shortlist, scores: Floats) -> Ranking:
         everyone = shortlist.member_scores[self._strongest]

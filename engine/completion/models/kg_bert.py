@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import logsumexp
 from torch import Tensor, nn
 
-from engine.arrays import Floats, Ints
+from engine.arrays import Floats, Ints, slices
 from engine.completion.cross_encoder import CrossEncoder, Reader
 from engine.completion.scorer import Scorer, Weights
 from engine.graph.facts import Facts, forward_triples
@@ -32,14 +32,15 @@ class KgBert(CrossEncoder):
         super().__init__(weights, graph, facts, parents)
         self._relation_reader = self._load(Classifier, weights, "relations.", facts.relation_count)
 
-    def relation_standings(self, triples: Ints) -> tuple[Floats, Floats]:
-        """Each relation's logit, against those of the relations that do not join the pair yet."""
+    def details(self, triples: Ints) -> dict[str, Floats]:
+        """Also the log of the relation's share, by the second classifier, among those that do not join the pair yet."""
         facts = forward_triples(triples, self.facts.relation_count)
         pairs, rows = np.unique(facts[:, [0, 2]], axis=0, return_inverse=True)
-        if not len(pairs):
-            return self.standings(triples)
-        logits = self._run(self._relation_reader, self._entities[pairs[:, 0]], self._entities[pairs[:, 1]])
-        pair, relation = np.indices(logits.shape).reshape(2, -1)
-        known = self.facts.contains(np.column_stack([pairs[pair, 0], relation, pairs[pair, 1]]))
-        totals = logsumexp(np.where(known.reshape(logits.shape), -1e4, logits), axis=1)
-        return logits[rows, facts[:, 1]], totals[rows]
+        shares = np.empty((len(pairs), self.facts.relation_count), np.float32)
+        for part in slices(len(pairs), 2048):
+            heads, tails = pairs[part].T
+            logits = self._run(self._relation_reader, self._entities[heads], self._entities[tails])
+            pair, relation = np.indices(logits.shape).reshape(2, -1)
+            known = self.facts.contains(np.column_stack([heads[pair], relation, tails[pair]])).reshape(logits.shape)
+            shares[part] = np.minimum(logits - logsumexp(np.where(known, -1e4, logits), axis=1, keepdims=True), 0)
+        return super().details(triples) | {"relation_share": shares[rows, facts[:, 1]]}

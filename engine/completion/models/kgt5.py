@@ -76,6 +76,7 @@ class Kgt5(Scorer):
         super().__init__(weights, graph, facts, parents)
         self._details, self._complex = weights.details, parents.get("complex")
         self._words = Verbaliser(weights.tensors["entity_tokens"], weights.tensors["relation_tokens"])
+        self.needs_rivals = self._complex is not None
         self._trie = Trie.of(self._words.answers)
         self._tokenizer = plain_tokenizer(weights.details["tokenizer"])
         self.reads_questions = any(name.startswith("questions.") for name in weights.tensors)
@@ -115,13 +116,11 @@ class Kgt5(Scorer):
             return np.where(self.facts.answer_counts(triples) > 0, self._complex.score(triples), scores)
         return scores
 
-    def _standings(self, batch: QueryBatch) -> tuple[Floats, Floats]:
-        """A log-probability is a share already, so nothing needs decoding."""
+    def _details_of(self, batch: QueryBatch) -> dict[str, Floats]:
+        """A log-probability is a share already, so nothing needs decoding, unless ComplEx's scores are mixed in."""
         scores = self.score(np.column_stack([batch.queries[batch.rows], batch.candidates]))
-        if self._complex:
-            totals = self._complex.rank(batch.queries).leave_out(self.facts, batch.queries).log_totals()
-            return scores, np.where(self.facts.answer_counts(batch.queries) > 0, totals, 0)
-        return scores, np.zeros(len(batch.queries), np.float32)
+        totals = super()._details_of(batch)["total"] if self.needs_rivals else np.zeros_like(scores)
+        return {"score": scores, "total": totals}
 
     def _load(self, weights: Weights, prefix: str) -> Writer:
         writer = Writer(weights.details["architecture"])

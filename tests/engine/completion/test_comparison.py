@@ -8,7 +8,7 @@ from tests import planted
 
 def ranks_of(triples, ranks):
     ranks = np.array(ranks, float)
-    return Ranks(triples, ranks, ranks > 0, np.full(len(ranks), 0.8), ranks == 1)
+    return Ranks(triples, ranks, ranks > 0)
 
 
 @pytest.fixture
@@ -35,10 +35,6 @@ def test_the_leaderboard_uses_only_shared_facts_and_always_has_the_baseline(case
 
 def test_disagreements_come_largest_first(cases):
     assert comparison.disagreements(cases, "a", "b", 5)["rank", "other_rank"].rows() == [(1, 50), (4, 2)]
-
-
-def test_reliability_sets_what_was_said_against_what_was_true(cases):
-    assert comparison.reliability(cases.filter(model="a")).rows() == [("a", pytest.approx(0.8), 4 / 6, 6)]
 
 
 def test_groups_cover_every_query(graph):

@@ -51,10 +51,10 @@ def test_a_question_with_no_room_for_an_answer_gets_no_likely_one(served, questi
 
 
 @pytest.mark.parametrize("kind", ["blend", "rules"])
-def test_reversed_facts_and_loops_are_false(trained, kind):
+def test_reversed_facts_are_unsure_and_loops_are_false(trained, kind):
     predictor = trained.predictor("people", kind)
     verdicts = classify(predictor, rows("arvon,lies_in,ashby\narvon,citizen_of,001\n001,married_to,001"))
-    assert verdicts["verdict"].to_list() == ["false"] * 3
+    assert verdicts["verdict"].to_list() == ["unsure", "unsure", "false"] and verdicts["probability"].max() < 0.01
     assert "001" not in predict(predictor, rows("001,married_to,?"))[0]["tail"]
 
 

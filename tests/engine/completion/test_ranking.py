@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from engine.arrays import int_rows
-from engine.completion.evaluation import Ranks, classification_metrics
+from engine.completion.evaluation import Ranks, probability_metrics
 from engine.completion.ranking import LEFT_OUT, MOST_CELLS_IF_LARGE, Ranking, by_query, filtered_ranks
 from engine.errors import LacunaError
 from engine.graph.facts import Facts
@@ -63,8 +63,8 @@ def test_a_score_that_is_not_a_number_is_an_error():
 
 
 def test_metrics_on_worked_examples():
-    ranks = Ranks(None, np.array([1, 2, 4, 20.0]), np.array([True, True, True, False]), None, None).metrics()
+    ranks = Ranks(None, np.array([1, 2, 4, 20.0]), np.array([True, True, True, False])).metrics()
     expected = {"queries": 4, "mrr": 0.45, "hits@1": 0.25, "hits@3": 0.5, "hits@10": 0.75, "mean_rank": 6.75}
     assert ranks == pytest.approx(expected | {"shortlist_recall": 0.75})
-    verdicts = classification_metrics(np.array([0.8, 0.8, 0.1, 0.1]), np.array([True, False, False, False]))
-    assert verdicts == pytest.approx({"triples": 4, "accuracy": 0.75, "brier": 0.175, "calibration_error": 0.2})
+    verdicts = probability_metrics(np.array([0.8, 0.8, 0.1, 0.1]), np.array([True, False, False, False]))
+    assert verdicts == pytest.approx({"brier": 0.175, "calibration_error": 0.2})

@@ -74,7 +74,7 @@ def test_asking_about_a_triple_does_not_put_it_on_the_shortlist(trained):
     ranking = blend.rank(query)
     outsiders = np.flatnonzero(ranking.tiers[0] != BEST_TIER)
     assert len(outsiders)
-    _, totals = blend.standings(int_rows([(*query[0], outsider) for outsider in outsiders], 3))
+    totals = blend.details(int_rows([(*query[0], outsider) for outsider in outsiders], 3))["total"]
     assert totals == pytest.approx(ranking.log_totals()[0])
 
 

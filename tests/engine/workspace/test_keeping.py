@@ -5,6 +5,7 @@ import json
 import shutil
 import zipfile
 
+import numpy as np
 import pytest
 from safetensors.numpy import load, save
 
@@ -147,12 +148,14 @@ def test_a_bad_model_is_refused_and_leaves_nothing(trained, workspace, name, cha
 
 def test_a_checkpoint_of_the_first_format_still_answers(copy):
     folder = copy.checkpoint("people").folder
-    for name, later in (("manifest", ("revision", "warm_from")), ("calibration", ("discovery", "rehearsed"))):
-        content = {
-            key: value for key, value in json.loads((folder / f"{name}.json").read_text()).items() if key not in later
-        }
-        (folder / f"{name}.json").write_text(json.dumps(content | {"version": 1} if name == "manifest" else content))
-    assert copy.checkpoint("people").folder == folder and copy.predictor("people").calibration.rehearsed == 0
+    manifest = json.loads((folder / "manifest.json").read_text())
+    manifest = {key: value for key, value in manifest.items() if key not in ("revision", "warm_from")}
+    fits = {name: {"weights": [0.5] * 8, "intercept": 0, "offsets": []} for name in ("answer", "triple", "relation")}
+    (folder / "manifest.json").write_text(json.dumps(manifest | {"version": 1}))
+    (folder / "calibration.json").write_text(json.dumps(fits | {"missed": 0, "facts": 9, "labelled_negatives": False}))
+    assert copy.checkpoint("people").folder == folder
+    graph, model = copy.graph("people"), copy.predictor("people", train_only=True)
+    assert np.median(model.judge(graph.test[graph.test[:, 1] == graph.relations.number("speaks")]).probabilities) > 0.1
 
 
 def test_no_test_fact_is_given_away_by_one_of_several_inverses_or_by_an_accepted_fact(workspace):
