@@ -7,6 +7,7 @@ Trees learn to tell the graph's facts from damaged copies by that evidence. A su
 import lightgbm
 import numpy as np
 import polars as pl
+from scipy import optimize
 from scipy.special import expit, logit
 
 from engine.arrays import Floats, Ints, sample
@@ -20,7 +21,7 @@ from engine.graph.profile import Profile
 from engine.kernels import CORES
 from engine.progress import announce
 
-CLEAREST = 0.3  # the share of the damaged copies that shows how many facts are wrong
+USUAL_WRONG = 0.02  # the share of wrong facts, where the graph shows neither fewer nor more
 FEWEST_FACTS, MOST_FACTS = 100, 3_000_000
 FEWEST_EXAMPLES, MOST_EXAMPLES = 5000, 60_000
 KEPT, KEPT_OF_A_RELATION = 2000, 100
@@ -75,12 +76,12 @@ def suspect_facts(graph: Graph, rules: Weights) -> pl.DataFrame:
 def _chances_of_being_wrong(of_stored: Floats, of_damaged: Floats) -> Floats:
     """From the logs of how much more each looks like a damaged copy than like a stored fact.
 
-    If `CLEAREST` of the wrong facts look as bad as that share of the copies, the stored facts that do show how many
-    are wrong in all.
+    The stored facts that look as bad as half of the copies show at least how many are wrong. Those that look as bad
+    as most copies show at most how many. The chances add up to a number between the two.
     """
-    clearly_wrong = (of_stored >= np.quantile(of_damaged, 1 - CLEAREST)).sum()
-    wrong_share = min((clearly_wrong + 0.5) / (CLEAREST * len(of_stored)), 0.5)
-    return expit(of_stored + logit(wrong_share))
+    least, most = (((of_stored >= np.quantile(of_damaged, 1 - share)).sum() + 0.5) / share for share in (0.5, 0.85))
+    wrong = min(most, max(least, USUAL_WRONG * len(of_stored)), len(of_stored) / 2)
+    return expit(of_stored + optimize.brentq(lambda shift: expit(of_stored + shift).sum() - wrong, -100, 100))
 
 
 def _features(profile: Profile, cases: Ints, evidence: Floats, originals: Ints, rng: np.random.Generator) -> Floats:
