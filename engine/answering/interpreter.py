@@ -18,7 +18,7 @@ from engine.errors import LacunaError
 from engine.graph.graph import Graph
 
 LONGEST_QUESTION = 500
-MOST_MENTIONS, MOST_READINGS = 24, 4
+MOST_MENTIONS, MOST_READINGS, LONGEST_NOUN = 24, 4, 3
 
 
 class Interpreter:
@@ -63,9 +63,8 @@ class Interpreter:
         verb = words[: -len(kind)] if kind and words[-len(kind) :] == kind else words
         noun = words[1:] if words[:1] == ("has",) else words
         questions = [" ".join([name, *verb, "which" if kind else "what", *kind]) + "?"] if verb else []
-        if self._vocabulary.term(stems(noun)).nouns and not (
-            is_participle(noun[-1]) or (ends_in_s(words[0]) and noun == words)
-        ):
+        is_verb = noun == words and any(is_participle(word) or ends_in_s(word) for word in noun)
+        if len(noun) <= LONGEST_NOUN and self._vocabulary.term(stems(noun)).nouns and not is_verb:
             questions.insert(0, f"What is the {' '.join(noun)} of {name}?")
         for question in questions:
             with suppress(LacunaError):

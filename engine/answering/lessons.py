@@ -13,7 +13,7 @@ from engine.answering.reading import Reading
 from engine.answering.schema import Schema
 from engine.answering.vocabulary import Vocabulary
 from engine.answering.walking import Steps, connecting_paths
-from engine.answering.wording import ARTICLES, BE, Words, stems
+from engine.answering.wording import ARTICLES, BE, CONDITIONS, Words, stems
 from engine.arrays import Ints
 from engine.errors import LacunaError
 from engine.graph.graph import Graph
@@ -28,6 +28,7 @@ SCHEMA = pl.Schema(
 CLEAR_LEAD, MOST_WITNESSES = 2.5, 40  # a wording is settled when one path leads by this much, or after so many examples
 MENTIONS_TRIED, LEAST_PRECISION = 4, 0.5
 OWN_READING = 0.3  # its lead over another path that gives the same answers
+NO_PATH = "No path of up to three facts leads to just these answers. List all of them, and leave out conditions."
 
 Case = tuple[Words, str]  # a wording, and the type of the entity that it is about
 
@@ -59,7 +60,7 @@ def learn(graph: Graph, files: Sequence[QuestionRows]) -> tuple[pl.DataFrame, li
                 Problem(
                     source,
                     line,
-                    "No path of up to three facts leads to these answers without as many others. List all of them.",
+                    NO_PATH,
                 )
             )
     problems.sort()
@@ -118,15 +119,15 @@ class _Teacher:
         return best - second >= CLEAR_LEAD or self._witnesses[case] >= MOST_WITNESSES
 
     def _scores(self, mention: Mention, answers: Ints) -> dict[Steps, float]:
-        """A path most of whose answers are not the example's has dropped a condition, and gets no score.
+        """A path with many answers beside the example's has dropped a condition, and gets no score.
 
         What the words say by themselves wins unless the answers contradict it: the graph may lack this very fact.
         """
-        scores = {}
+        scores, least_precision = {}, 1 if CONDITIONS.intersection(mention.wording) else LEAST_PRECISION
         for path in connecting_paths(self._graph.facts, mention.entity, answers):
             path = tuple(map(self._schema.shown_as, path))
             reached = Reading(mention.entity, path).layers(self._schema)[-1].entities
-            if (right := np.isin(reached, answers).sum()) and right >= LEAST_PRECISION * len(reached):
+            if (right := np.isin(reached, answers).sum()) and right >= least_precision * len(reached):
                 scores[path] = 2 * right / (len(reached) + len(answers))
         if len(readings := self._matcher.readings(mention)) == 1:
             path, reached = readings[0].path, readings[0].layers(self._schema)[-1].entities

@@ -104,7 +104,7 @@ def _add_verb(name: Name, verb: Words, rest: Words) -> None:
         if not name.frames:
             deeds = (root + ending for ending in ("s", "ment", "ement", "ion", "ation"))
             name.undirected += [Phrase.noun((deed,)) for deed in deeds]
-    if not name.frames and not is_passive and phrase.preposition and not phrase.is_participle:
+    if not name.frames and phrase.stems and phrase.preposition and not phrase.is_participle:
         name.phrases.append(Phrase.noun(verb[:-1], backwards=True))  # "sponsor for"
 
 

@@ -13,20 +13,13 @@ from engine.answering.matching import Matcher
 from engine.answering.reading import Reading, as_question
 from engine.answering.tagging import Tag, Token, tokens_of
 from engine.answering.vocabulary import Vocabulary
-from engine.answering.wording import FILLERS, name_words, stems, words_of
+from engine.answering.wording import CONDITIONS, FILLERS, name_words, stems, words_of
 from engine.errors import LacunaError
 from engine.graph.graph import Graph
 from engine.wording import did_you_mean
 
 MOST_OFFERS, ENDS_CHECKED = 6, 100
 CAPITALISED = regex.compile(r"(?<=\s)(?:\p{Lu}\w*[ -]?)+\d*")  # a run of such words, after the first word
-# Any unknown word stops an answer. These only get a more exact message.
-CONDITIONS = {
-    "not", "no", "never", "except", "without", "outside", "only", "but", "before", "after", "since", "until", "during",
-    "between", "than", "most", "least", "more", "less", "many", "much", "first", "last", "former", "best", "worst",
-    "largest", "biggest", "smallest", "oldest", "newest", "latest", "highest", "lowest", "longest", "shortest",
-    "nearest", "closest", "youngest", "earliest", *"不没最",
-}  # fmt: skip
 SHOWN_AS = {"t": "not", "many": "how many", "much": "how much"}  # "t" is what is left of "n't"
 
 

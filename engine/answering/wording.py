@@ -20,6 +20,13 @@ DIRECTIONS = {"to", "from", "into", "through"}
 QUESTION_WORDS = {"what", "which", "who", "whom", "whose", "where", "when", "how"}
 FILLERS = EMPTY_WORDS | BE | DO | HAVE | QUESTION_WORDS | {MASK, *"什么哪些谁吗呢"}
 FILLERS |= {"please", "tell", "me", "show", "give", "list", "name", "there", "you", "i"}
+# Any unknown word stops an answer. These are known to be conditions, counts or comparisons.
+CONDITIONS = {
+    "not", "no", "never", "except", "without", "outside", "only", "but", "before", "after", "since", "until", "during",
+    "between", "than", "most", "least", "more", "less", "many", "much", "first", "last", "former", "best", "worst",
+    "largest", "biggest", "smallest", "oldest", "newest", "latest", "highest", "lowest", "longest", "shortest",
+    "nearest", "closest", "youngest", "earliest", *"不没最",
+}  # fmt: skip
 
 # The base form, the past tense and the past participle. "Found" is left to mean "to found".
 IRREGULAR_VERBS = """

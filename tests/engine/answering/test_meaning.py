@@ -5,6 +5,8 @@ from types import SimpleNamespace
 import numpy as np
 import polars as pl
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from engine import demo
 from engine.answering.answers import answers_to, ask
@@ -21,6 +23,7 @@ from tests import planted
 from tests.benchmarks import everyday
 
 UNTAUGHT = pl.DataFrame(schema=SCHEMA)
+SALAD = "who which where whose that is does has the of in by with as s same people works boss born city share used to"
 OFFICE = """
     Ann works_at Acme, Bob works_at Acme, Cy works_at Zed, Ann born_in Oslo, Bob born_in Rome, Acme located_in Oslo,
     Zed located_in Rome, Oslo located_in Norway, Rome located_in Italy, Ann reports_to Bob, Bob reports_to Cy,
@@ -118,6 +121,21 @@ def test_a_graph_without_types_is_read_by_its_relations_names(office, question, 
     assert names(office, question) == answers
 
 
+@given(st.lists(st.sampled_from(SALAD.split()), max_size=8), st.integers(0, 8))
+def test_any_row_of_known_words_is_answered_or_refused(office, words, place):
+    table, problems = ask(office, QuestionRows.single(" ".join([*words[:place], "Bob", *words[place:]])))
+    assert table.is_empty() == bool(problems)
+
+
+def test_a_relation_of_any_name_can_be_asked_for(tmp_path):
+    parts = ["by", "of", "in", "has", "is", "the", "made", "city", "_"]
+    relations = [*parts, *(f"{first} {second}" for first in parts for second in parts[:2])]
+    graph = planted.graph_of(tmp_path, [("Ann", relation, f"t{n}") for n, relation in enumerate(relations)])
+    interpreter = Interpreter(graph, UNTAUGHT)
+    for number, relation in enumerate(relations):
+        assert names(interpreter, f"Ann → {relation} → ?") == {f"t{number}"}
+
+
 def test_a_noun_keeps_only_its_own_type_and_the_reading_says_so(tmp_path):
     types = {"Nile": "River", "Cairo": "City", "Egypt": "Country"}
     facts = [("Nile", "lies in", "Egypt"), ("Cairo", "lies in", "Egypt")]
@@ -187,8 +205,9 @@ def test_an_example_that_the_graph_lacks_a_fact_for_teaches_no_detour(world):
 
 def test_an_example_with_a_condition_that_no_path_keeps_is_not_learned(world):
     pairs = [("Which cities of [India] have a film industry?", "Chennai"), ("Who hugs [Portugal]?", "Spain")]
+    pairs += [("Which countries outside Africa border [Spain]?", "Gibraltar|Portugal|France|Andorra")]
     lessons, problems = lessons_from(world.graph, *pairs)
-    assert lessons.height == 1 and [problem.line for problem in problems] == [1]
+    assert lessons.height == 1 and [problem.line for problem in problems] == [1, 3]
 
 
 def test_a_wording_is_removed_with_all_its_examples(office, workspace):
