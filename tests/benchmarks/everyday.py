@@ -2,7 +2,7 @@
 
 `questions/GRAPH.tsv` has model-labelled wordings, each with its true path: relation ids, with `^` for backwards and `~`
 for both ways. A path that starts with `!` only chooses the entity, and the question must be refused. Each wording is
-asked about three entities. Ask was tuned on every other row of the graphs in `TUNED`; all other rows are held out.
+asked about three entities. The questions on the graphs in `LATE` were written last, and Ask was not tuned to them.
 """
 
 import random
@@ -21,8 +21,8 @@ from engine.graph.readers.questions import QuestionRows
 from tests import planted
 
 FOLDER = Path(__file__).parent / "questions"
-TUNED = ("world", "company", "metaqa", "hetionet")
-ENTITIES_EACH = 3
+LATE = ("helpdesk", "gallery", "saga")
+ENTITIES_EACH, OUTCOMES = 3, ("right", "refused", "wrong")
 
 # For each generated graph: the size of each type, and each relation's head, tail, share of heads and most tails.
 COMPANY = (
@@ -109,6 +109,35 @@ PARLIAMENT = (
         "topic": ("Bill", "Topic", 1, 2), "succeeded": ("Politician", "Politician", 0.3, 1),
     },
 )  # fmt: skip
+HELPDESK = (
+    {"Ticket": 200, "Person": 40, "Status": 4, "Priority": 3, "System": 20, "Team": 6, "Data centre": 3},
+    {
+        "reportedBy": ("Ticket", "Person", 1, 1), "assignedTo": ("Ticket", "Person", 0.8, 1),
+        "status": ("Ticket", "Status", 1, 1), "priority": ("Ticket", "Priority", 1, 1),
+        "affects": ("Ticket", "System", 0.9, 2), "blocks": ("Ticket", "Ticket", 0.3, 2),
+        "duplicateOf": ("Ticket", "Ticket", 0.1, 1), "owner": ("System", "Team", 1, 1),
+        "team": ("Person", "Team", 1, 1), "hostedIn": ("System", "Data centre", 1, 1),
+    },
+)  # fmt: skip
+GALLERY = (
+    {"painting": 150, "painter": 30, "museum": 10, "motif": 15, "movement": 5, "city": 8, "patron": 12},
+    {
+        "painted_by": ("painting", "painter", 1, 1), "exhibited_at": ("painting", "museum", 0.8, 1),
+        "depicts": ("painting", "motif", 0.7, 2), "movement": ("painter", "movement", 0.9, 1),
+        "student_of": ("painter", "painter", 0.6, 1), "born_in": ("painter", "city", 1, 1),
+        "commissioned": ("patron", "painting", 1, 4), "located_in": ("museum", "city", 1, 1),
+    },
+)  # fmt: skip
+SAGA = (
+    {"Character": 150, "House": 12, "Weapon": 30, "Kingdom": 7, "Battle": 12},
+    {
+        "belongs_to": ("Character", "House", 0.9, 1), "father_of": ("Character", "Character", 0.3, 3),
+        "killed": ("Character", "Character", 0.2, 2), "wields": ("Character", "Weapon", 0.3, 1),
+        "rules": ("Character", "Kingdom", 0.1, 1), "allied_with": ("House", "House", 0.7, 2),
+        "enemy_of": ("House", "House", 0.7, 2), "fought_in": ("Character", "Battle", 0.5, 3),
+        "took_place_in": ("Battle", "Kingdom", 1, 1), "serves": ("Character", "Character", 0.4, 1),
+    },
+)  # fmt: skip
 
 
 def generated(folder, sizes, relations, typed=True):
@@ -143,11 +172,14 @@ GRAPHS = {
     "kitchen": lambda data, scratch: generated(scratch / "kitchen", *KITCHEN, typed=False),
     "aviation": lambda data, scratch: generated(scratch / "aviation", *AVIATION),
     "parliament": lambda data, scratch: generated(scratch / "parliament", *PARLIAMENT),
+    "helpdesk": lambda data, scratch: generated(scratch / "helpdesk", *HELPDESK),
+    "gallery": lambda data, scratch: generated(scratch / "gallery", *GALLERY, typed=False),
+    "saga": lambda data, scratch: generated(scratch / "saga", *SAGA),
 }
 
 
 def cases(name, graph):
-    """For each question: whether it was tuned on, its text, its entity's id, and its answers' ids or else None."""
+    """For each question: its text, its entity's id, and its answers' ids or else None."""
     edges, rng = defaultdict(lambda: defaultdict(set)), random.Random(0)
     for head, relation, tail in graph.table(graph.triples)["head", "relation", "tail"].rows():
         for mark, source, target in (("", head, tail), ("^", tail, head), ("~", head, tail), ("~", tail, head)):
@@ -161,13 +193,13 @@ def cases(name, graph):
             found = {target for source in found for target in edges[step].get(source, ())}
         return found - {start}
 
-    for row, (wording, path) in enumerate(pl.read_csv(FOLDER / f"{name}.tsv", separator="\t", quote_char=None).rows()):
+    for wording, path in pl.read_csv(FOLDER / f"{name}.tsv", separator="\t", quote_char=None).rows():
         steps = path.lstrip("!").split()
         starts = sorted(id_ for id_ in edges[steps[0]] if namesakes[names[id_].casefold()] == 1)
         rng.shuffle(starts)
         for start in [id_ for id_ in starts[:300] if reached(id_, steps)][:ENTITIES_EACH]:
             truth = None if path.startswith("!") else reached(start, steps)
-            yield name in TUNED and row % 2 == 0, wording.format(names[start]), start, truth
+            yield wording.format(names[start]), start, truth
 
 
 def outcome(interpreter, question, start, truth):
@@ -177,19 +209,14 @@ def outcome(interpreter, question, start, truth):
 
 
 def study(data, scratch):
-    figures = {}
+    counts = defaultdict(Counter)
     for name, make in GRAPHS.items():
-        interpreter, counts = (
-            Interpreter(graph := make(data, scratch), pl.DataFrame(schema=SCHEMA)),
-            defaultdict(Counter),
-        )
-        for is_tuned, question, start, truth in cases(name, graph):
-            group = f"{name}_{'tuned' if is_tuned else 'held_out'}_{'plain' if truth else 'to_refuse'}"
+        interpreter = Interpreter(graph := make(data, scratch), pl.DataFrame(schema=SCHEMA))
+        for question, start, truth in cases(name, graph):
+            group = f"{'late' if name in LATE else 'tuned'}_{'plain' if truth else 'to_refuse'}"
             counts[group][outcome(interpreter, question, start, truth)] += 1
-        for group, own in counts.items():
-            figures |= {f"{group}_{key}": own[key] / own.total() for key in ("right", "refused", "wrong")}
-            figures[f"{group}_count"] = own.total()
-    return figures
+    shares = {f"{group}_{key}": own[key] / own.total() for group, own in counts.items() for key in OUTCOMES}
+    return shares | {f"{group}_count": own.total() for group, own in counts.items()}
 
 
 STUDIES = {"ask-everyday": study}

@@ -223,7 +223,7 @@ def test_a_wording_is_removed_with_all_its_examples(office, workspace):
 def test_everyday_questions_are_mostly_answered_and_never_wrongly(name, tmp_path, monkeypatch):
     monkeypatch.setattr(everyday, "ENTITIES_EACH", 1)
     interpreter = Interpreter(graph := everyday.GRAPHS[name](None, tmp_path), UNTAUGHT)
-    cases = [case[1:] for case in everyday.cases(name, graph)]
+    cases = list(everyday.cases(name, graph))
     outcomes = [everyday.outcome(interpreter, *case) for case in cases]
     assert "wrong" not in outcomes
     assert outcomes.count("right") >= 0.8 * sum(truth is not None for *_, truth in cases)
