@@ -150,7 +150,7 @@ class Lessons:
         for question, wording, steps in rows["question", "wording", "path"].rows():
             if all(step["relation"] in numbers for step in steps):
                 path = tuple(numbers[step["relation"]] + len(numbers) * step["backwards"] for step in steps)
-                self.taught.append(lesson := Lesson(question, wording, path))
+                self.taught.append(lesson := Lesson(question, wording, tuple(map(schema.shown_as, path))))
                 self._by_template[template(wording.split())].insert(0, lesson)
 
     def reading_of(self, mention: Mention) -> Reading | None:
