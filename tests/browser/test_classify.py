@@ -60,3 +60,10 @@ def test_an_unsure_triple_is_shown_with_its_likelier_rival(page):
     page.goto("/classify?graph=world&head=country:JP&relation=capital&tail=city:1857910")  # Kyoto
     expect(page.get_by_text("Unsure", exact=True)).to_be_visible()
     expect(page.get_by_text("another is likelier: Japan → has capital → Tokyo")).to_be_visible()
+
+
+def test_a_relation_that_does_not_suit_the_types_is_unsure_in_the_list_the_panel_and_the_download(page):
+    page.goto("/classify?graph=world&source=rows&rows=Germany,is+located+in,Europe")
+    expect(rows(page, "Verdicts")).to_contain_text([re.compile("“is on continent” would fit.*unsure")])
+    expect(page.get_by_text("Unsure", exact=True)).to_be_visible()
+    assert "\tunsure\t" in download(page)
