@@ -186,7 +186,7 @@ def _fitted(
         members = {kind: load_scorer(parent, other, other.facts) for kind, parent in parents.items()}
         return unbiased(kind_called(task.kind).scorer(weights, other, other.facts, members))
 
-    calibration = calibrate(unbiased(scorer), bind, whole, task.seed, effort)
+    calibration = calibrate(unbiased(scorer), bind, whole, task.seed, effort, task.kind == DEFAULT_KIND)
     bookmarks.save("calibration", Weights(details=asdict(calibration)))
     if out_of_fold:
         bookmarks.save("weights", weights)

@@ -1,7 +1,7 @@
 """The fitted weights that turn features into probabilities. `train.shared.calibrate` fits them on held-out facts."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -42,6 +42,14 @@ class Fit:
     def from_json(cls, content: dict[str, Any]) -> "Fit":
         fits: dict[str, Any] = {name: Logistic(**content[name]) for name in ("joint", "one_end")}
         return cls(**content | fits)
+
+    def without_leads(self) -> "Fit":
+        """For a model whose certainty has never been checked. Then only a mirror image makes a triple likely."""
+        joint, one_end = (
+            replace(own, weights={name: weight for name, weight in own.weights.items() if not name.endswith("lead")})
+            for own in (self.joint, self.one_end)
+        )
+        return replace(self, joint=joint, one_end=one_end)
 
     def shift(self, relations: Ints) -> Floats:
         return _of_relations(self.shifts, relations)

@@ -8,6 +8,7 @@ from engine.completion.calibration import Calibration
 from engine.completion.features import described
 from engine.completion.probabilities import NEGLIGIBLE, Probabilities
 from engine.completion.ranking import LOWER_TIER, UNKNOWN_TO_MODEL, query_batches
+from engine.completion.registry import DEFAULT_KIND
 from engine.completion.reviews import review_offsets
 from engine.completion.scorer import Reason, Scorer
 from engine.completion.translated import Vocabulary
@@ -31,6 +32,8 @@ class Predictor:
         self.graph, self.facts = scorer.graph, scorer.facts
         self.profile = self.graph.profile_of(self.facts)
         self.kind, self.fit = kind, calibration.train_only if train_only else calibration.served
+        if not self.fit.facts and kind != DEFAULT_KIND:
+            self.fit = self.fit.without_leads()
         self.review_offsets = review_offsets(self.graph.reviews, kind, self.facts.relation_count)
         self._probabilities = Probabilities(scorer, self.profile, self.fit, vocabulary.relations, self.review_offsets)
         self._signatures = Signatures(self.profile)

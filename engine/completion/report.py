@@ -6,11 +6,12 @@ import numpy as np
 import polars as pl
 
 from engine.arrays import sample
-from engine.completion.evaluation import PROTOCOL, probability_metrics, rank_facts, tested_facts
+from engine.completion.evaluation import PROTOCOL, Ranks, probability_metrics, rank_facts, tested_facts
 from engine.completion.negatives import corruptions
-from engine.completion.predictor import ASKED, RELATIONS_SCORED, Predictor
+from engine.completion.predictor import ASKED, CONSIDERED, RELATIONS_SCORED, Predictor
 from engine.completion.verdicts import FALSE, TRUE, UNSURE
 from engine.errors import LacunaError
+from engine.graph.facts import both_ways, forward_triples
 
 MOST_CORRUPTED, MOST_PAIRS = 2000, 700
 
@@ -25,8 +26,24 @@ def evaluate(predictor: Predictor, whole: bool = False) -> dict[str, Any]:
         cause = "it was imported without a test file" if len(graph.valid) else "there is too little to evaluate"
         raise LacunaError(f"The graph has no test facts: {cause}. Import it with more facts, or with a test file.")
     facts = graph.test if whole else tested_facts(predictor.scorer, graph.test)
-    ranking = rank_facts(predictor.scorer, facts, graph.facts).metrics() | relation_metrics(predictor)
+    ranks = rank_facts(predictor.scorer, facts, graph.facts)
+    ranking = ranks.metrics() | {"listed_mrr": listed_mrr(predictor, ranks)} | relation_metrics(predictor)
     return ranking | {"protocol": PROTOCOL} | verdict_metrics(predictor)
+
+
+def listed_mrr(predictor: Predictor, ranks: Ranks) -> float:
+    """The MRR of the answers as they are listed, by probability. Its gain on the model's own is taken on a sample."""
+    count = len(predictor.graph.relations)
+    rows = sample(np.arange(len(ranks.ranks)), 2 * MOST_PAIRS)
+    cases, own = both_ways(ranks.triples, count)[rows], ranks.ranks[rows]
+    answers = predictor.answer(forward_triples(np.where([False, False, True], ASKED, cases), count), top=CONSIDERED)
+    triples = answers["head", "relation", "tail"].to_numpy()
+    is_wanted = (triples == forward_triples(cases, count)[answers["question"].to_numpy()]).all(axis=1)
+    rivals = answers.with_columns(is_wanted=is_wanted).filter(is_wanted | ~predictor.graph.facts.contains(triples))
+    found = rivals.with_columns(rank=pl.int_range(1, pl.len() + 1).over("question")).filter("is_wanted")
+    listed = own.copy()  # an answer beyond those that are sorted keeps its place
+    listed[found["question"].to_numpy()] = found["rank"].to_numpy()
+    return ranks.mrr + float(np.mean(1 / listed - 1 / own))
 
 
 def verdict_metrics(predictor: Predictor) -> dict[str, Any]:

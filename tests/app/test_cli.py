@@ -66,7 +66,8 @@ def test_evaluate_agrees_with_scoring_the_output_of_predict(run, trained, tmp_pa
         rivals = [t for t, part in listed if part == asked and t[given] == fact[given] and (t == fact or t not in true)]
         reciprocal_ranks.append(1 / (rivals.index(fact) + 1))
     figures = json.loads(run("evaluate people", trained.home)[1])
-    assert figures["mrr"] == pytest.approx(sum(reciprocal_ranks) / len(cases), abs=0.005)
+    assert figures["listed_mrr"] == pytest.approx(sum(reciprocal_ranks) / len(cases), abs=0.005)
+    assert figures["listed_mrr"] >= figures["mrr"]
 
 
 @pytest.mark.parametrize(

@@ -117,7 +117,7 @@ def _evaluate(graph, scratch):
     for path in workspace.home.glob("checkpoints/*/manifest.json"):
         path.write_text(json.dumps(json.loads(path.read_text()) | {"fingerprint": graph.fingerprint}))
     figures = json.loads(lacuna(scratch, "evaluate", "g")[0])
-    return {"evaluate_mrr": figures["mrr"], "mean_rank": figures["mean_rank"], "recall": figures["shortlist_recall"]}
+    return {"evaluate_mrr": figures["mrr"], **{name: figures[name] for name in ("listed_mrr", "mean_rank")}}
 
 
 def _all_facts(graph):

@@ -41,7 +41,18 @@ class _Cases(NamedTuple):
         return _Cases(features, self.relations[rows], self.is_held_out[rows], self.weights[rows])
 
 
-def fit_probability(held_out: Described, unlabelled: Unlabelled, stored: Ints, withheld: Ints) -> Fit:
+class Limits(NamedTuple):
+    """The most missing facts for each stored one that are believed.
+
+    A model that cannot tell the true from the false among its best triples looks just like one that is certain of
+    them on a graph with many gaps. To take errors for gaps is the worse mistake.
+    """
+
+    of_relations: Floats  # each by itself, in a graph that lacks little
+    of_graph: float  # if the whole graph shows it
+
+
+def fit_probability(held_out: Described, unlabelled: Unlabelled, stored: Ints, withheld: Ints, limits: Limits) -> Fit:
     """For each relation, `stored` counts the facts, and `withheld` the absent ones that `unlabelled` leaves out."""
     both, count = Described.joined([held_out, unlabelled.cases]), len(held_out.triples)
     labels = np.arange(len(both.triples)) < count
@@ -60,9 +71,10 @@ def fit_probability(held_out: Described, unlabelled: Unlabelled, stored: Ints, w
     flatness = _bound_on_missing(*scores, weights * as_if_alike[unlabelled.cases.triples[:, 1]], stored.sum())[1]
     certainty = np.interp(flatness, FLAT, [0, 1]) * count / (count + FACTS_FOR_HALF_TRUST)
     overall = min(bound, bound**certainty * USUAL_MISSING ** (1 - certainty))
-    expected = np.full(len(stored), max(overall, LEAST_EXPECTED))
+    most = np.maximum(limits.of_relations, min(2 * overall, limits.of_graph))
+    expected = np.minimum(max(overall, LEAST_EXPECTED), most)
     spread = LEAST_SPREAD + certainty * (MOST_SPREAD - LEAST_SPREAD)
-    joint, missing = _fit(cases, PRIOR.joint, drawn, expected, certainty * MOST_CURVATURE, spread)
+    joint, missing = _fit(cases, PRIOR.joint, drawn, expected, certainty * MOST_CURVATURE, spread, most)
 
     features = side_by_side([both.one_end(0), both.one_end(1)])
     by_end = _Cases(features, np.tile(all_cases.relations, 2), np.tile(labels, 2), np.tile(all_cases.weights, 2))
@@ -87,9 +99,15 @@ def _bound_on_missing(held_out: Floats, unlabelled: Floats, weights: Floats, sto
 
 
 def _fit(
-    cases: _Cases, prior: Logistic, drawn: Floats, missing: Floats, curvature: float = 0, spread: float = 1e-3
+    cases: _Cases,
+    prior: Logistic,
+    drawn: Floats,
+    missing: Floats,
+    curvature: float = 0,
+    spread: float = 1e-3,
+    most: Floats | float = np.inf,
 ) -> tuple[Logistic, Floats]:
-    """The fit, and each relation's `missing`, whose log may move by about `spread`.
+    """The fit, and each relation's `missing`, whose log may move by about `spread`, up to `most`.
 
     `drawn` is each relation's held-out cases for each stored fact. So a case with the chance p of being true has
     the odds `p * drawn / missing` of being a held-out one, and those are fitted to the labels.
@@ -109,7 +127,8 @@ def _fit(
     start = np.array([prior.weights.get(name, 0.0) for name in names]), prior.intercept
     floors = np.array([-np.inf if name.endswith(UNBOUNDED) else FLOORS.get(name, 0) for name in names])
     matrix = np.column_stack(list(cases.features.values()))
-    fitted = fit_linear(matrix, relations, len(drawn), loss, start, floors, PRECISIONS._replace(parameter=spread**-2))
+    precisions = PRECISIONS._replace(parameter=spread**-2)
+    fitted = fit_linear(matrix, relations, len(drawn), loss, start, floors, precisions, np.log(most / missing))
     missing = missing * np.exp(fitted.parameters)
     offsets = fitted.offsets + np.log(missing / USUAL_MISSING)
     weights = dict(zip(names, fitted.weights.tolist(), strict=True))

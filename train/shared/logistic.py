@@ -37,6 +37,7 @@ def fit_linear(
     prior: tuple[Floats, float],
     floors: Floats,
     precision: Precisions,
+    highest_parameters: Floats | float = np.inf,
 ) -> Coefficients:
     """`features` has shape (n, d). `prior` has the weights and the intercept. No weight falls below its floor."""
     width = features.shape[1]
@@ -56,7 +57,9 @@ def fit_linear(
         return value + precisions @ drift**2 / 2, slopes + precisions * drift
 
     lowest = np.concatenate([floors * spread, np.full(1 + 2 * group_count, -np.inf)])
-    values = optimize.minimize(penalised, start, jac=True, method="L-BFGS-B", bounds=optimize.Bounds(lowest)).x
+    highest = np.full(len(start), np.inf)
+    highest[-group_count:] = highest_parameters
+    values = optimize.minimize(penalised, start, jac=True, method="L-BFGS-B", bounds=optimize.Bounds(lowest, highest)).x
     weights = values[:width] / spread
     offsets, parameters = np.split(values[width + 1 :], 2)
     return Coefficients(weights, float(values[width] - centre @ weights), offsets, parameters)

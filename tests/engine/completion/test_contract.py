@@ -69,12 +69,13 @@ def test_answers_are_new_and_their_probabilities_fall(predictor):
         assert listed["probability"].is_sorted(descending=True) and listed["probability"].is_between(0, 1).all()
 
 
-def test_an_answer_has_the_probability_that_its_triple_is_judged_to_have(predictor):
+def test_an_answer_has_the_probability_that_its_triple_is_judged_to_have(predictor, kind):
     facts = predictor.graph.test[::20]
     questions = np.concatenate([np.where(np.arange(3) == part, ASKED, facts) for part in range(3)])
     answers = predictor.answer(questions, top=3)
     judged = predictor.judge(int_rows(answers["head", "relation", "tail"].to_numpy(), 3)).probabilities
-    assert judged.max() > 0.1 and judged == pytest.approx(answers["probability"], abs=0.05)
+    assert judged.max() > (0.01 if kind == "frequency" else 0.1)
+    assert judged == pytest.approx(answers["probability"], abs=0.05)
 
 
 def test_evidence_rests_on_other_stored_facts(predictor, kind):

@@ -5,16 +5,17 @@ import json
 import shutil
 import zipfile
 
-import numpy as np
 import pytest
 from safetensors.numpy import load, save
 
 from engine.alignment.curation import attach
+from engine.completion.questions import predict
 from engine.discovery.verdicts import MISSING, TRUE, Verdict
 from engine.errors import LacunaError
 from engine.graph.readers.files import File
 from engine.graph.readers.importing import graph_from
 from engine.graph.readers.sources import guess_sources
+from engine.graph.readers.triples import TripleRows
 from engine.workspace import importing
 from engine.workspace.decisions import DecisionLog, FactLog, partners_of
 from engine.workspace.housekeeping import delete_checkpoint, delete_graph, rename_graph
@@ -154,8 +155,10 @@ def test_a_checkpoint_of_the_first_format_still_answers(copy):
     (folder / "manifest.json").write_text(json.dumps(manifest | {"version": 1}))
     (folder / "calibration.json").write_text(json.dumps(fits | {"missed": 0, "facts": 9, "labelled_negatives": False}))
     assert copy.checkpoint("people").folder == folder
-    graph, model = copy.graph("people"), copy.predictor("people", train_only=True)
-    assert np.median(model.judge(graph.test[graph.test[:, 1] == graph.relations.number("speaks")]).probabilities) > 0.1
+    model = copy.predictor("people", train_only=True)
+    fact = model.graph.table(model.graph.test).filter(relation="speaks").row(0)
+    best, second = predict(model, TripleRows.single(*fact[:2], "?"), top=2)[0]["tail", "probability"].rows()
+    assert best[0] == fact[2] and best[1] > 10 * second[1]
 
 
 def test_no_test_fact_is_given_away_by_one_of_several_inverses_or_by_an_accepted_fact(workspace):
