@@ -132,7 +132,7 @@ class OpenGraph:
         other = (other if isinstance(other, OpenGraph) else open_graph(other, self.workspace.home)).name
         log, pairing = DecisionLog(self.workspace, self.name, other), open_pairing(self.workspace, self.name, other)
         alignment = untrained(DEFAULT_ALIGNER, pairing).align(known_from(log.standing(), *pairing.graphs))
-        _warn([pairing.waiting] * bool(pairing.waiting))
+        _warn([warning for warning in (pairing.waiting, alignment.warning) if warning])
         return candidate_table(pairing, alignment, top)
 
     @cached_property

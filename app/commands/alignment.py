@@ -135,8 +135,8 @@ def merge(
         if file:
             write([table()], file)
     say(merger.summary)
-    if merger.warning:
-        say(merger.warning)
+    for warning in filter(None, (merger.warning, alignment and alignment.warning)):
+        say(warning)
 
 
 def _mappings(file: Path, pairing: "Pairing", names: tuple[str, str], columns: list[str] | None) -> "Mappings":

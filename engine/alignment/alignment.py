@@ -11,6 +11,7 @@ from engine.alignment.weighing import Weights
 from engine.arrays import Bools, Floats, Ints, int_rows
 
 CONFIDENT = 0.9
+FEW_PROPOSALS = 0.02  # as a share of the left entities
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,12 +25,13 @@ class Alignment:
     is_open: Bools  # whether the pair may be proposed; those come first
     weights: Weights
     checked_on: int  # how many held-back seeds the weights were fitted on
+    beliefs: Floats  # the probabilities before any calibration, from which an aligner goes on
     one_to_one: bool = True
     reasons: Mapping[str, Floats] = field(default_factory=dict)  # each kind of evidence's part of the score
 
     @cached_property
     def is_match(self) -> Bools:
-        """The proposals that Lacuna would merge: those more likely than not."""
+        """The proposals: the pairs that are more likely than not."""
         wanted = self.probabilities > 0.5
         if self.one_to_one:
             lefts, places = np.nonzero(wanted)
@@ -54,6 +56,16 @@ class Alignment:
     def confident(self) -> Ints:
         pairs, probabilities = self.proposals
         return pairs[probabilities >= CONFIDENT]
+
+    @property
+    def warning(self) -> str:
+        """For graphs without a seed or a confident pair, in which hardly any entity has a proposal."""
+        if len(self.known.same) or len(self.confident) or len(self.proposals[0]) > FEW_PROPOSALS * len(self.candidates):
+            return ""
+        return (
+            "The two graphs seem unrelated: no names or attributes tie them together. "
+            "If they do overlap, add some pairs that are the same."
+        )
 
     def place_of(self, left: int, right: int) -> int | None:
         places = np.flatnonzero(self.candidates[left] == right)

@@ -3,10 +3,12 @@
 from collections.abc import Mapping
 
 import numpy as np
-from scipy.special import expit, logsumexp
+from scipy.special import expit, logit, logsumexp
 
 from engine.alignment.aligner import Pairing
 from engine.alignment.alignment import CONFIDENT, Alignment
+from engine.alignment.calibration import calibrated
+from engine.alignment.credibility import BestPairs
 from engine.alignment.known import NOBODY, Known, among
 from engine.alignment.matching import odds_of, shares, vacancies
 from engine.alignment.weighing import Features, Weights, fit_line, fit_weights, stretched, weighed
@@ -24,14 +26,6 @@ def has_seeds_to_fit(known: Known) -> bool:
 
 def held_back(known: Known) -> tuple[Known, Ints]:
     return known.holding_back(HELD_BACK_SHARE, MOST_HELD_BACK)
-
-
-def folds_of(known: Known) -> list[tuple[Known, Ints]]:
-    """`held_back` for each part of the seeds in turn. With too few to hold any back, there is one fold."""
-    folds = [
-        known.holding_back(HELD_BACK_SHARE, MOST_HELD_BACK, fold=fold) for fold in range(round(1 / HELD_BACK_SHARE))
-    ]
-    return folds if len(folds[0][1]) else folds[:1]
 
 
 class Contest:
@@ -75,24 +69,42 @@ class Contest:
         checked_on: int,
         by_score: bool = False,
         groups: Mapping[str, Weights] | None = None,
+        views: Mapping[str, Weights] | None = None,
     ) -> Alignment:
-        """Candidates are ranked by probability, unless `by_score`. `groups` sums features' parts into reasons."""
-        scores, probabilities, _ = self._solve(weights)
-        is_open = self._is_open
+        """Candidates are ranked by probability, unless `by_score`. `groups` sums features' parts into reasons.
+
+        With `views`, the priors that `BestPairs` takes, the probabilities are calibrated. That changes no ranking.
+        """
+        scores, beliefs, _ = self._solve(weights)
+        probabilities, is_open = beliefs, self._is_open
+        if views and beliefs.any():
+            probabilities = calibrated(self._best_pairs(beliefs, views, checked_on))
         if not self._pairing.one_to_one:
             is_open = self._may_be_further_partner()
-            probabilities = np.maximum(probabilities, self._further_partners(scores) * is_open)
-        merits = scores if by_score else np.log(probabilities + 1e-30) + 1e-3 * scores
+            further = np.where(is_open, self._further_partners(scores), 0)
+            kept = (probabilities.sum(axis=1, keepdims=True) + 0.01) / (beliefs.sum(axis=1, keepdims=True) + 0.01)
+            probabilities, beliefs = np.maximum(probabilities, further * kept.clip(max=1)), np.maximum(beliefs, further)
+        merits = scores if by_score else np.log(beliefs + 1e-30) + 1e-3 * scores
         order = np.argsort(np.where(is_open, -merits, np.inf), axis=1, kind="stable")
         cells = order + order.shape[1] * np.arange(len(order))[:, None]
         reasons = {}
         for group, names in (groups or {}).items():
             if present := {name: self._features[name] for name in names if name in self._features}:
                 reasons[group] = weighed(present, {**weights, "bias": 0}).take(cells)
+        if views:  # among confident pairs, the difference would only mislead
+            before, after = (logit(chances.take(cells).clip(0.02, CONFIDENT)) for chances in (beliefs, probabilities))
+            reasons["The rest of the alignment"] = after - before
         return Alignment(
             self._known, self._candidates.take(cells), probabilities.take(cells), scores.take(cells),
-            is_open.take(cells), weights, checked_on, self._pairing.one_to_one, reasons,
+            is_open.take(cells), weights, checked_on, beliefs.take(cells), self._pairing.one_to_one, reasons,
         )  # fmt: skip
+
+    def best_pairs(self, weights: Weights, views: Mapping[str, Weights], checked_on: int) -> BestPairs:
+        """What `outcome` calibrates."""
+        return self._best_pairs(self._solve(weights)[1], views, checked_on)
+
+    def _best_pairs(self, beliefs: Floats, views: Mapping[str, Weights], checked_on: int) -> BestPairs:
+        return BestPairs(self._pairing, self._known, self._candidates, self._features, beliefs, views, checked_on)
 
     def _solve(self, weights: Weights) -> tuple[Floats, Floats, Floats]:
         """Scores, probabilities, and each candidate's chance of not being taken by another."""

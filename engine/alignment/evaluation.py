@@ -54,4 +54,4 @@ def summary(alignment: Alignment, test: Ints) -> str:
     if figures := metrics(alignment, test):
         listed = ", ".join(f"{name} {figures[name]:.3f}" for name in ("hits@1", "hits@10", "precision", "recall"))
         text += f" On {counted(int(figures['pairs']), 'test pair')}: {listed}."
-    return text
+    return f"{text} {alignment.warning}".strip()

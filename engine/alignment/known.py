@@ -36,12 +36,11 @@ class Known:
         is_settled = self.settled(0, len(candidates))[:, None] | self.settled(1, right_count)[candidates]
         return is_settled | among(self.different, candidates)
 
-    def holding_back(self, share: float, most: int, seed: int = 0, fold: int = 0) -> tuple["Known", Ints]:
+    def holding_back(self, share: float, most: int, seed: int = 0) -> tuple["Known", Ints]:
         """The same knowledge without some of its seeds, and those seeds."""
         order = np.random.default_rng(seed).permutation(len(self.same))
         checked = order[~np.isin(pair_keys(self.same[order]), pair_keys(self.unchecked))]
-        size = min(int(share * len(checked)), most)
-        held = checked[fold * size :][:size]
+        held = checked[: min(int(share * len(checked)), most)]
         return replace(self, same=np.delete(self.same, held, axis=0)), self.same[held]
 
 

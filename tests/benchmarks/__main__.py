@@ -14,15 +14,16 @@ from tests.benchmarks import (
     calibrating,
     discovering,
     everyday,
+    overlapping,
     papers,
     peer,
     scale,
     speed,
 )
 
-MODULES = papers, calibrating, asking, everyday, aligning, discovering, blending, peer, scale, breadth
+MODULES = papers, calibrating, asking, everyday, aligning, overlapping, discovering, blending, peer, scale, breadth
 STUDIES = {name: study for module in MODULES for name, study in module.STUDIES.items()}
-NEED_NO_DATA = *scale.STUDIES, "percentages-world", "breadth-demo", "breadth-cities", "breadth-1m"
+NEED_NO_DATA = *scale.STUDIES, "percentages-world", "overlap-world", "breadth-demo", "breadth-cities", "breadth-1m"
 
 
 def main():

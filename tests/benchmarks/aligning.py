@@ -3,6 +3,7 @@
 import json
 from dataclasses import replace
 from functools import partial
+from unittest.mock import patch
 
 import numpy as np
 import polars as pl
@@ -57,6 +58,22 @@ def benchmark_folder(folder, options, data, scratch):
     _, seconds, memory = lacuna(scratch, "align", "g-1", "g-2", *options, "--out", scratch / "out.tsv")
     test = read_two_graphs(files_at([data / folder])).test
     return scored(scratch / "out.tsv", test, is_complete=False) | {"align_s": seconds, "align_gb": memory}
+
+
+def without_matching(data, scratch):
+    """Hits@1 on zh-en without names: as it is, ranked by score alone, and with no competition in any round."""
+    both = read_two_graphs(files_at([data / "dbp15k-zh-en"]))
+    seeds, test = (numbered(table.rows(), both.left, both.right) for table in (both.seeds, both.test))
+    aligner = Propagate(Pairing(both.left, both.right, with_names=False))
+    alignment = aligner.align(Known(seeds))
+    best = np.where(alignment.is_open, alignment.scores, -np.inf)[test[:, 0]].argmax(axis=1)
+    with patch("engine.alignment.contest.vacancies", lambda candidates, odds, count: np.ones(odds.shape)):
+        never = aligner.align(Known(seeds))
+    return {
+        "hits@1": metrics(alignment, test)["hits@1"],
+        "by_score": np.mean(alignment.candidates[test[:, 0], best] == test[:, 1]),
+        "never_competing": metrics(never, test)["hits@1"],
+    }
 
 
 def anatomy(options, data, scratch):
@@ -138,6 +155,7 @@ STUDIES = {
             ("", []), ("-no-names", ["--no-names"]), ("-no-seeds", ["--no-seeds"]), ("-names", ["--model", "names"]),
         )
     },
+    "zh-en-no-matching": without_matching,
     "d-w": partial(benchmark_folder, "openea-d-w", []),
     "anatomy": partial(anatomy, []),
     "anatomy-names": partial(anatomy, ["--model", "names"]),

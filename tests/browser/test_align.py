@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from engine.alignment.curation import attach
-from engine.workspace.decisions import DecisionLog
+from engine.workspace.decisions import DecisionLog, RelationLog
 from tests import planted
 from tests.browser.conftest import TRAINING_MS
 from tests.browser.driving import at_rest, choose, download, drawn, fetched, pick, press, rows, serving
@@ -38,6 +38,19 @@ def test_the_demo_is_aligned_explained_and_merged(page):
     expect(page.locator(".js-plotly-plot")).to_contain_text("cldr-zh")
     page.get_by_role("radio", name="Merge").click()
     assert "\tworld|cldr-zh" in download(page, "The merged graph's facts")
+
+
+def test_a_refused_pair_of_relations_is_not_merged(page, served, twins):
+    query, _ = twins
+    page.goto(f"/align?{query}&view=relations&find=r03")
+    expect(rows(page, "Relations").first).to_contain_text("merged: same facts", timeout=TRAINING_MS)
+    at_rest(page)
+    page.get_by_role("button", name="Keep apart").click()
+    expect(rows(page, "Relations").first).to_contain_text("apart: refused")
+    name = query.removeprefix("graph=")
+    assert RelationLog(served, name, f"{name[:-1]}2").standing().decisions == [("different", "r03", "r13")]
+    page.get_by_role("radio", name="Merge").click()
+    expect(page.get_by_text("Merged 3 pairs of relations")).to_be_visible()
 
 
 def test_pairs_are_decided_by_key_saved_and_undone(page, twins):
@@ -111,8 +124,11 @@ def test_an_audit_and_then_the_rest_in_bulk(page, twins):
 
 def test_mappings_come_in_and_go_out_and_an_aligner_is_trained(page, twins):
     page.goto(f"/align?{twins[0]}&view=files")
-    file = {"name": "m.csv", "mimeType": "text/csv", "buffer": b"left,right\nL10,R86\nL0,nobody\n"}
+    file = {"name": "m.csv", "mimeType": "text/csv", "buffer": b"left,right,wrong\nL10,R86,no\nL0,nobody,no\n"}
     page.locator("input[type=file]").set_input_files(file)
+    choose(page, "What does the column “wrong” say?", "Yes means that the two are different")
+    page.get_by_role("button", name="Add the pairs").click()
+    expect(page.get_by_text("Added 1 decision (1 same)")).to_be_visible()
     expect(page.get_by_text("m.csv, line 3")).to_be_visible()
     page.get_by_role("link", name="Curate").click()
     page.get_by_role("radio", name="Conflicts").click()

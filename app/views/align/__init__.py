@@ -20,6 +20,8 @@ VIEWS = {
 
 def show(bench: PairBench, snapshot: Snapshot | None) -> None:
     st.caption("See which entities of two graphs are the same, and why.")
+    if snapshot and snapshot.alignment.warning:
+        st.warning(snapshot.alignment.warning)
     titles = {name: title for name, (title, _) in VIEWS.items()} | {"files": "Import and export"}
     view = choose_view(titles, page=None, find=None)
     if view == "files":

@@ -21,6 +21,7 @@ from engine.graph.search import matching_text
 from engine.wording import counted
 
 CANDIDATES_SHOWN = 10
+MEANING = "The percentage is the chance that the two are the same."
 
 
 def browse(bench: PairBench, snapshot: Snapshot) -> None:
@@ -44,7 +45,7 @@ def browse(bench: PairBench, snapshot: Snapshot) -> None:
         pager = Pager(table)
         chosen = _pair_list(pager.rows)
         pager.show()
-        st.caption(meaning(alignment))
+        st.caption(MEANING)
     with right, st.container(border=True):
         pair = pairing.left.entity_finder.resolve(chosen["left"]), pairing.right.entity_finder.resolve(chosen["right"])
         for rival in doubted[(doubted[:, :2] == pair).all(axis=1), 3]:
@@ -101,7 +102,7 @@ def look_up(bench: PairBench, snapshot: Snapshot) -> None:
             return
         chosen = next((row.id for row in rows if row.id == url.get(other)), rows[0].id)
         row_list("Candidates", rows, chosen, lambda id_: url.put(**{other: id_}), height=440)
-        st.caption(meaning(snapshot.alignment))
+        st.caption(MEANING)
     with right, st.container(border=True):
         candidate = graph.entity_finder.resolve(chosen)
         _details(bench, snapshot.alignment, (candidate, entity) if side else (entity, candidate))
@@ -112,10 +113,3 @@ def _details(bench: PairBench, alignment: Alignment, pair: tuple[int, int]) -> N
     show_reasons(bench.pairing, alignment, pair)
     ids = {"left": bench.pairing.left.entities.id(pair[0]), "right": bench.pairing.right.entities.id(pair[1])}
     url.link("curate", "Decide this pair", **ids)
-
-
-def meaning(alignment: Alignment) -> str:
-    said = "The percentage is the chance that the two are the same."
-    if alignment.checked_on >= 30:
-        return f"{said} It was fitted on {alignment.checked_on:,} seeds that the aligner was not shown."
-    return f"{said} With so few seeds it is an estimate; an audit on the Curate page measures the precision."

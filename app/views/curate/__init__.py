@@ -12,6 +12,8 @@ VIEWS = {"review": "Review", "audit": "Audit", "bulk": "Accept in bulk", "confli
 
 def show(bench: PairBench, snapshot: Snapshot | None) -> None:
     st.caption("Decide which pairs are the same. Each decision is saved at once, and the alignment follows it.")
+    if snapshot and snapshot.alignment.warning:
+        st.warning(snapshot.alignment.warning)
     conflicts = bench.standing.with_several_partners() if bench.one_to_one else []
     titles = {name: title for name, title in VIEWS.items() if name != "conflicts" or conflicts}
     view = choose_view(titles, left=None, right=None, drawn=None, page=None, find=None)

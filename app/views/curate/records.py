@@ -8,16 +8,15 @@ import streamlit as st
 from app import url
 from app.pair_bench import PairBench
 from app.resources import workspace
-from app.views.align.pairs import meaning, pair_row
+from app.views.align.pairs import MEANING, pair_row
 from app.widgets.downloads import download_menu
 from app.widgets.rows import Row, row_list
 from app.widgets.text import escape, plain
 from app.widgets.views import ROWS_A_PAGE, Pager, search_box
-from engine.alignment.contest import FEWEST_TO_FIT
 from engine.alignment.curation import accept_in_bulk, decide
 from engine.alignment.decisions import ALONE, BULK, DIFFERENT, REVIEW, SAME, SKIPPED, Conflict, Decision, Held
 from engine.alignment.following import Snapshot
-from engine.alignment.review import open_proposals
+from engine.alignment.review import expected_errors, open_proposals
 from engine.alignment.tables import history_table, pair_table
 from engine.graph.search import matching_text
 from engine.wording import counted
@@ -55,17 +54,14 @@ def bulk(bench: PairBench, snapshot: Snapshot) -> None:
         st.select_slider(
             "Accept all proposals of at least", THRESHOLDS, format_func="{}%".format, **url.bound("least", least, str)
         )
-        wrong = round(float((1 - probabilities[is_wanted]).sum()))
-        expected = f"By their percentages, {f'about {wrong:,}' if wrong else 'hardly any'} would be wrong."
-        if snapshot.alignment.checked_on < FEWEST_TO_FIT:
-            expected = "There are too few seeds to tell how many are wrong, so audit some first."
+        expected = f"Expect {expected_errors(float((1 - probabilities[is_wanted]).sum()))}."
         st.markdown(f"That is **{counted(table.height, 'pair')}**. {expected}" if table.height else "There is none.")
         st.button(
             f"Accept {counted(table.height, 'pair')}", type="primary", disabled=table.is_empty() or workspace.read_only,
             on_click=_accept, args=(bench, table),
         )  # fmt: skip
         st.caption("They become seeds in one step, which can be undone. Whatever a person has decided stays as it is.")
-        st.caption(meaning(snapshot.alignment))
+        st.caption(MEANING)
         if last := next((step for step in reversed(bench.standing.live_steps) if step.origin == BULK), None):
             _undo_button(bench, last.number, f"Undo the last bulk of {counted(len(last.decisions), 'pair')}")
     with right:

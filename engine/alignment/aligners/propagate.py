@@ -1,4 +1,4 @@
-"""`propagate`: matched pairs are evidence for their neighbours, round after round. Nothing is trained."""
+"""`propagate`: matched pairs are evidence for their neighbours, round after round. It needs no training."""
 
 from collections.abc import Iterator
 
@@ -7,19 +7,18 @@ import numpy as np
 from engine.alignment.aligner import Aligner, Pairing
 from engine.alignment.aligners import names
 from engine.alignment.alignment import Alignment
-from engine.alignment.contest import Contest, folds_of, has_seeds_to_fit, held_back
+from engine.alignment.contest import Contest, has_seeds_to_fit, held_back
+from engine.alignment.credibility import BestPairs
 from engine.alignment.known import NOBODY, Known, distinct
 from engine.alignment.signals.neighbours import Beliefs, Edges, Neighbours
 from engine.alignment.signals.surroundings import Surroundings
-from engine.alignment.weighing import Weights, prior_of
-from engine.arrays import Ints
+from engine.alignment.weighing import Weights, prior_of, stretched
 from engine.errors import LacunaError
 from engine.progress import announce
 
 BELIEVED, FAINT = 3, 0.03  # how many of an entity's candidates are evidence for its neighbours, from what probability
 BY_NEIGHBOURS, BY_NAME = 16, 4  # nominees
 MOST_ROUNDS, SETTLED = 40, 0.004  # the share of the matched entities that may still change in the last round
-MOST_ENTITIES_FOR_FOLDS = 15_000
 EVIDENCE: dict[str, Weights] = {
     **names.EVIDENCE,
     "Attributes": {"attributes": 6},
@@ -35,6 +34,11 @@ EVIDENCE: dict[str, Weights] = {
     "Wider surroundings": {"two_steps": 2, "kinds": 2},
 }
 PRIOR = prior_of(EVIDENCE, bias=-5)
+CAUTIOUS = stretched(PRIOR, 0.8, -1)  # once the matches have spread, unless there are seeds to fit weights on
+VIEWS = {
+    "names": {name: PRIOR[name] for name in (*names.PRIOR, "attributes")},
+    "structure": {name: PRIOR[name] for name in PRIOR if name not in (*names.PRIOR, "attributes")} | {"bias": -5},
+}
 
 
 class Propagate(Aligner):
@@ -47,32 +51,23 @@ class Propagate(Aligner):
     def refine(self, known: Known, earlier: Alignment | None = None) -> Iterator[Alignment]:
         if not len(known.same) and not self.pairing.names:
             raise LacunaError("There are neither seeds nor names to start from. Import some pairs that are the same.")
-        if earlier is None or not len(earlier.pairs):
+        if earlier is None or not (len(earlier.known.same) or earlier.beliefs.max(initial=0) > 0.5):
             earlier = self._first(known)
         for _ in range(MOST_ROUNDS):
-            yield (
-                latest := self._contest(known, earlier).outcome(earlier.weights, earlier.checked_on, groups=EVIDENCE)
-            )
+            contest = self._contest(known, earlier)
+            yield (latest := contest.outcome(earlier.weights, earlier.checked_on, groups=EVIDENCE, views=VIEWS))
             if _has_settled(earlier, latest):
                 return
             earlier = latest
 
+    def best_pairs(self, alignment: Alignment) -> BestPairs:
+        """Of the round after a settled alignment, for fitting the calibration."""
+        return self._contest(alignment.known, alignment).best_pairs(alignment.weights, VIEWS, alignment.checked_on)
+
     def _first(self, known: Known) -> Alignment:
-        """Spread from most of the seeds, while the weights follow what finds the others.
-
-        With few seeds, the prior is scaled only at the end: early on, caution would stop the spread.
-        A handful of them says little, so on small graphs each is held back in turn, and the lower median fit is kept.
-        """
-        if has_seeds_to_fit(known):
-            return self._spread(*held_back(known), is_fitted=True)[1]
-        is_affordable = sum(self.pairing.counts) <= MOST_ENTITIES_FOR_FOLDS
-        folds = [(known, known.same[:0])] if self.pairing.names else folds_of(known)[: None if is_affordable else 1]
-        contests = [(self._spread(*fold, is_fitted=False)[0], fold[1]) for fold in folds]
-        fits = [contest.scaled(seeds, PRIOR) for contest, seeds in contests]
-        outcomes = (contests[0][0].outcome(weights, sum(len(seeds) for _, seeds in contests)) for weights in fits)
-        return sorted(outcomes, key=lambda outcome: outcome.probabilities.sum())[(len(fits) - 1) // 2]
-
-    def _spread(self, known: Known, seeds: Ints, is_fitted: bool) -> tuple[Contest, Alignment]:
+        """Spread boldly, since caution would stop it early. With enough seeds, the weights follow those held back."""
+        is_fitted = has_seeds_to_fit(known)
+        known, seeds = held_back(known) if is_fitted else (known, known.same[:0])
         earlier, weights = None, PRIOR
         for number in range(1, MOST_ROUNDS + 1):
             announce(f"Aligning, round {number}")
@@ -82,7 +77,7 @@ class Propagate(Aligner):
             if earlier and _has_settled(earlier, latest, 3 * SETTLED):
                 break
             earlier = latest
-        return contest, latest
+        return latest if is_fitted else contest.outcome(CAUTIOUS, 0)
 
     def _contest(self, known: Known, earlier: Alignment | None) -> Contest:
         beliefs = self._beliefs(known, earlier)
@@ -98,7 +93,7 @@ class Propagate(Aligner):
         count, right_count = self.pairing.counts
         partners, chances = np.full((count, BELIEVED), NOBODY, np.int32), np.zeros((count, BELIEVED), np.float32)
         if earlier:
-            partners[:], chances[:] = earlier.candidates[:, :BELIEVED], earlier.probabilities[:, :BELIEVED]
+            partners[:], chances[:] = earlier.candidates[:, :BELIEVED], earlier.beliefs[:, :BELIEVED]
             chances[(chances < FAINT) | known.excludes(partners, right_count)] = 0
             partners[chances == 0] = NOBODY
         partners[known.same[:, 0], 0], chances[known.same[:, 0], 0] = known.same[:, 1], 1
@@ -107,5 +102,5 @@ class Propagate(Aligner):
 
 
 def _has_settled(earlier: Alignment, latest: Alignment, tolerance: float = SETTLED) -> bool:
-    before, after = (alignment.probabilities[:, 0].sum() + len(alignment.known.same) for alignment in (earlier, latest))
-    return earlier.known is latest.known and abs(after - before) <= tolerance * latest.probabilities[:, 0].sum()
+    before, after = (alignment.beliefs[:, 0].sum() + len(alignment.known.same) for alignment in (earlier, latest))
+    return earlier.known is latest.known and abs(after - before) <= tolerance * latest.beliefs[:, 0].sum()
