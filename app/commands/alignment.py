@@ -135,7 +135,7 @@ def merge(
         if file:
             write([table()], file)
     say(merger.summary)
-    for warning in filter(None, (merger.warning, alignment and alignment.warning)):
+    for warning in filter(None, (merger.warning, alignment.warning if alignment else "")):
         say(warning)
 
 

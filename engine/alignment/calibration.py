@@ -17,6 +17,8 @@ from engine.alignment.credibility import BestPairs
 from engine.arrays import Floats
 
 FILE = Path(__file__).with_name("calibration.safetensors")
+FEW_SEEDS_MARGIN = 2  # divides the odds
+MOST_WITH_UNLIKE_NAMES = 0.8
 
 
 class Stage(NamedTuple):
@@ -44,6 +46,9 @@ def calibrated(pairs: BestPairs) -> Floats:
     trust = pairs.anchors
     for stage in _stages():
         trust = stage.trust(pairs, pairs.describe(trust))
+    if pairs.rests_on_few_seeds:  # one early mistake then takes a whole region with it, so errors come together
+        trust = trust / (trust + FEW_SEEDS_MARGIN * (1 - trust))
+    trust = np.where(pairs.has_telling_difference, np.minimum(trust, MOST_WITH_UNLIKE_NAMES), trust)
     return pairs.spread_over_candidates(trust)
 
 

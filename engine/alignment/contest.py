@@ -82,8 +82,8 @@ class Contest:
         if not self._pairing.one_to_one:
             is_open = self._may_be_further_partner()
             further = np.where(is_open, self._further_partners(scores), 0)
-            kept = (probabilities.sum(axis=1, keepdims=True) + 0.01) / (beliefs.sum(axis=1, keepdims=True) + 0.01)
-            probabilities, beliefs = np.maximum(probabilities, further * kept.clip(max=1)), np.maximum(beliefs, further)
+            probabilities = np.maximum(probabilities, further * self._credit(probabilities, beliefs, views))
+            beliefs = np.maximum(beliefs, further)
         merits = scores if by_score else np.log(beliefs + 1e-30) + 1e-3 * scores
         order = np.argsort(np.where(is_open, -merits, np.inf), axis=1, kind="stable")
         cells = order + order.shape[1] * np.arange(len(order))[:, None]
@@ -118,6 +118,13 @@ class Contest:
         lefts = np.arange(len(self._candidates))[:, None]
         is_alone = np.isin(lefts, alone[:, 0]) | np.isin(self._candidates, alone[:, 1])
         return self._is_allowed & ~is_alone & ~among(self._known.same, self._candidates)
+
+    def _credit(self, probabilities: Floats, beliefs: Floats, views: Mapping[str, Weights] | None) -> Floats:
+        """How much of a further partner's chance stays: what calibration left its entity, or what names alone give."""
+        kept = (probabilities.sum(axis=1, keepdims=True) + 0.01) / (beliefs.sum(axis=1, keepdims=True) + 0.01)
+        if views and (names := {name: values for name, values in self._features.items() if name in views["names"]}):
+            kept = np.maximum(kept, expit(weighed(names, views["names"]) - 2 * FURTHER_BAR))
+        return kept.clip(max=1)
 
     def _further_partners(self, scores: Floats) -> Floats:
         allowed = np.where(self._is_allowed, scores, -np.inf)

@@ -18,6 +18,7 @@ from engine.arrays import Bools, Floats, Ints
 
 NAME_LEVELS = (0.2, 0.4, 0.6, 0.8, 0.999)  # of similarity; the last level is that of equal names
 SUPPORT_LEVELS = (0.1, 0.6, 1.5, 3.0)  # of trusted neighbours in common
+LIKE_LEVEL, LETTER_FOR_LETTER, FEWEST_TO_OUTWEIGH = 3, 0.8, 2.5
 FLOW_STEPS = 6
 
 
@@ -71,6 +72,7 @@ class BestPairs:
         self._links = [links[:, ends].astype(np.float32) for links, ends in sides]  # pairs by pairs, in each graph
         self._shared = self._links[0] * self._links[1]
         self._sharpness = 1 / np.sqrt(np.maximum(np.maximum(*degrees), 1))
+        namesakes = pairing.names.chance_namesakes if pairing.names else 0
         lengths = pairing.left.entities.names.str.len_bytes().to_numpy()[self.lefts]
         self._fixed = own | {
             "chance": _logit(self.chances),
@@ -84,12 +86,25 @@ class BestPairs:
             "held_back": zeros + np.log1p(checked_on),
             "seeds": zeros + np.log1p(known.checked_count),
             "size": zeros + np.log(np.sqrt(float(np.prod(self._counts)))),
+            "chance_namesakes": zeros + np.log((namesakes + 1) / (own["equal"].sum() + 1)),
         }
 
     @property
     def anchors(self) -> Floats:
         """The first trust, shape (n,): seeds, and pairs as far as names and attributes alone single them out."""
         return np.where(self.is_seed, 1, np.minimum(self._by_name, self.chances))
+
+    @property
+    def rests_on_few_seeds(self) -> bool:
+        """Whether there are no names, no attributes, and too few seeds to fit weights on."""
+        return not any(self._fixed[name].any() for name in ("has_names", "has_attributes", "held_back"))
+
+    @property
+    def has_telling_difference(self) -> Bools:
+        """Unlike names where like ones match letter for letter, and too few anchored neighbours to outweigh that."""
+        is_like = self._name_levels >= LIKE_LEVEL
+        exactness = _mean(self._name_levels == len(NAME_LEVELS), np.where(is_like, self.chances, 0))
+        return ~is_like & (exactness > LETTER_FOR_LETTER) & (self._shared @ self.anchors < FEWEST_TO_OUTWEIGH)
 
     def describe(self, trust: Floats) -> Floats:
         """Shape (n, features), given how far each pair is trusted so far."""
@@ -141,7 +156,7 @@ class BestPairs:
         strong = self.chances * by_structure * np.minimum(support / 2, 1) ** 2
         return {
             "equal_names": _mean(is_equal, trust),
-            "exactness": _mean(is_equal, np.where(levels >= 3, trust, 0)),
+            "exactness": _mean(is_equal, np.where(levels >= LIKE_LEVEL, trust, 0)),
             "names_agree": _mean(by_name, proposed),
             "names_agree_if_strong": _mean(by_name, strong),
             "equal_if_strong": _mean(is_equal, strong),

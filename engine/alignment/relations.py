@@ -78,8 +78,9 @@ def relation_pairs(pairing: Pairing, pairs: Ints, decisions: Sequence[RelationDe
     table = table.with_columns(is_merged=_first_claims(table))
     is_alike = (pl.col("shared") >= FEWEST_SHARED) & (agreement >= LEAST_AGREEMENT)
     table = table.filter(is_alike | pl.col("is_namesake") | pl.col("verdict").is_not_null())
-    basis = pl.when("is_merged").then("basis")
-    table = table.select(*KEY, "shared", "conflicts", "agreement", "verdict", "is_merged", basis)
+    table = table.select(
+        *KEY, "shared", "conflicts", "agreement", "verdict", "is_merged", pl.when("is_merged").then("basis")
+    )
     return table.sort(-pl.col("shared").cast(int), "left", "right")
 
 

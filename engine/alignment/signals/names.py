@@ -28,9 +28,13 @@ class Names:
         self._counts, sides = (len(left), len(right)), (left, right)
         self._terms: dict[str, Terms] = {}
         self._vectors: tuple[Floats, Floats] | None = None
+        self.chance_namesakes = 0.0  # how many pairs would share a name if the graphs were unrelated
         self._numbers = [_numbers(side) for side in sides]
         if all(has_text(side) or side.table["aliases"].list.len().sum() for side in sides):
             labels = [_labels(side) for side in sides]
+            self.chance_namesakes = (
+                float(np.mean(list(map(_namesake_rate, labels, self._counts)))) * len(left) * len(right)
+            )
             texts = pl.concat(side["label"] for side in labels)
             self._terms["letters"] = self._indexed(*_trigrams(texts), labels)
             self._terms["words"] = self._indexed(*_numbered(_words(texts)), labels)
@@ -94,6 +98,12 @@ def _centred(vectors: Floats) -> Floats:
 def _labels(catalog: Catalog) -> pl.DataFrame:
     labels = catalog.table.select(label=pl.concat_list(readable_names(catalog), "aliases").list.head(MOST_LABELS))
     return labels.with_row_index("entity").explode("label")
+
+
+def _namesake_rate(labels: pl.DataFrame, count: int) -> float:
+    """The share of one graph's pairs of entities that have a name or an alias in common."""
+    holders = labels.with_columns(label=folded(labels["label"])).unique()["label"].unique_counts().cast(float)
+    return float((holders * (holders - 1)).sum()) / max(count * (count - 1), 1)
 
 
 def _trigrams(texts: pl.Series) -> tuple[Ints, Ints]:

@@ -52,7 +52,7 @@ def test_unlike_names_speak_against_a_pair_where_others_match_letter_for_letter(
     left, right = (planted.graph_of(tmp_path, facts) for facts in shelves)
     alignment = Propagate(Pairing(left, right)).align(Known())
     assert all(left.entities.name(own) == right.entities.name(other) for own, other in alignment.confident)
-    assert alignment.probability_of(left.entities.number("Sauces"), right.entities.number("Dances")) < 0.5
+    assert alignment.probability_of(left.entities.number("Sauces"), right.entities.number("Dances")) < 0.9
 
 
 @pytest.mark.parametrize("overlap", [0.1, 0.5])

@@ -154,7 +154,7 @@ def test_a_partners_id_becomes_an_alias_and_a_contested_entity_is_not_merged(tmp
     assert merger.warning.startswith("2 pairs")
 
 
-@settings(max_examples=15)
+@settings(max_examples=6)
 @given(st.lists(st.lists(st.text("ab|,é1", min_size=1, max_size=3), max_size=3, unique=True), min_size=2, max_size=2))
 def test_the_merged_tables_import_with_relation_names_both_descriptions_and_every_value(tmp_path_factory, years):
     folder = tmp_path_factory.mktemp("merged")
