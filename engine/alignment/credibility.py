@@ -6,6 +6,7 @@ the names. Each pair is also set beside the rest of the alignment, such as how o
 """
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 
 import numpy as np
 from scipy.special import expit
@@ -42,7 +43,7 @@ class BestPairs:
         cells = self.lefts, places[self.lefts]
         self.rights, self.is_seed = candidates[cells], seeds[self.lefts] != NOBODY
         self.chances = np.where(self.is_seed, 1, probabilities[cells]).astype(np.float32)
-        self._counts = pairing.counts
+        self._counts = np.subtract(pairing.counts, (known.alone != NOBODY).sum(axis=0)).clip(1)  # that may be paired
         self._shares = _shares_if_matched(candidates, probabilities)
         self.share = np.where(self.is_seed, 1, self._shares[cells])
 
@@ -89,7 +90,7 @@ class BestPairs:
             "chance_namesakes": zeros + np.log((namesakes + 1) / (own["equal"].sum() + 1)),
         }
 
-    @property
+    @cached_property
     def anchors(self) -> Floats:
         """The first trust, shape (n,): seeds, and pairs as far as names and attributes alone single them out."""
         return np.where(self.is_seed, 1, np.minimum(self._by_name, self.chances))

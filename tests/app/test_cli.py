@@ -149,11 +149,15 @@ def test_two_graphs_are_aligned_given_seeds_and_merged(run, tmp_path):
 
     assert "Added 40 decisions" in run("seeds a b seeds.tsv")[1]
     (tmp_path / "some.txt").write_text("left\nL100\n")
-    run("align a b --no-names --candidates some.txt --out m.nt")
-    assert len((tmp_path / "m.nt").read_text().splitlines()) == 41
-    assert "beside 40 seeds" in run("propagate b a", command=train_command.main)[1]
+    run("align a b --candidates some.txt --out m.rdf")
+    assert (tmp_path / "m.rdf").read_text().count("<Cell>") == 41
+    (tmp_path / "checked.csv").write_text("left,right,wrong\nL100,R86,no\nL0,R93,yes\n")
+    assert run("seeds a b checked.csv")[0] == 2
+    assert "(1 same, 1 different)" in run("seeds a b checked.csv --column wrong=different")[1]
+    assert "beside 41 seeds" in run("propagate b a", command=train_command.main)[1]
     assert "Trained mtranse" in run("mtranse a b --most-steps 2", command=train_command.main)[1]
-    run("merge a b --entities e.csv --out f.csv")
+    assert "41 decided. Merged" in run("merge a b --decided-only")[2]
+    assert "Merged 4 pairs of relations" in run("merge a b --entities e.csv --out f.csv")[2]
     assert re.search("(29[6-9]|300) entities, 4 relations", run("import both f.csv --entities e.csv")[1])
 
 

@@ -118,9 +118,9 @@ def _table_rows(columns: PairColumns, names: tuple[str, str]) -> Iterator[Claim]
 
 
 def _unit(rows: pl.DataFrame, column: int) -> str:
-    """Scores that run beyond 1 are percentages."""
-    numbers = map(number_in, rows.select(cell(column).drop_nulls().unique()).to_series())
-    return "%" if any(number and number > 1.001 for number in numbers) else ""
+    """Scores are percentages if half of those above 0 are above 1. A stray total does not make them so."""
+    numbers = list(filter(None, map(number_in, rows.select(cell(column).drop_nulls()).to_series())))
+    return "%" if 2 * sum(number > 1.001 for number in numbers) >= max(len(numbers), 1) else ""
 
 
 def _with_unit(score: str, unit: str) -> str:

@@ -159,6 +159,7 @@ def said(text, both, told=None, name="m.csv"):
         ("left,right,Ada,Bo\n3,1,✓,yes\n1,4,✗,no\n2,2,✓,no\n", "3=1 1≠4", [4]),
         ("left,right,match,notes\n3,1,yes,same logo\n1,4,no,\n", "3=1 1≠4", []),
         ("left,right,confidence\n3,1,0.95\n1,4,0.6\n2,2,high\n4,0,\n", "3=1", [3, 4, 5]),
+        ("left,right,score\n3,1,0.99\n1,4,0.95\nTotal,,1.94\n", "3=1 1=4", [4]),
         ("left;right;Score\n3;1;97,5\n1;4;1\n", "3=1", [3]),
         ("left,right,score,correct\n3,1,0.6,yes\n1,4,0.99,no\n2,2,0.01,yes\n", "3=1 1≠4", [4]),
         ("left,right,rank,probability,match\n3,1,1,0.99,true\n1,4,1,0.6,true\n", "3=1", [3]),

@@ -12,6 +12,7 @@ from engine.alignment.aligners.propagate import Propagate
 from engine.alignment.curation import attach
 from engine.alignment.decisions import ALONE, BULK, DIFFERENT, REVIEW, SAME, Decision, Standing, Step, known_from
 from engine.alignment.known import Known
+from engine.alignment.mappings.writing import as_same_as, mapping_table
 from engine.alignment.merging import Merger, pairs_to_join
 from engine.alignment.relations import REVERSED, RelationDecision
 from engine.alignment.tables import relation_table
@@ -120,6 +121,7 @@ def test_only_confident_proposals_are_joined_and_the_errors_are_counted(twins):
     joined = joined_by(pairing, alignment=alignment)
     assert sorted(joined.pairs.tolist()) == sorted(pairs[10:40].tolist())
     assert "expect about 2 errors. 10 less likely pairs stay apart" in Merger(pairing, joined, ("a", "b")).summary
+    assert as_same_as(mapping_table(pairing, Standing(), Known(), alignment), ("a", "b")).count(b"sameAs") == 30
     assert joined_by(pairing, alignment=alignment, least=0.5).errors == pytest.approx(6.4, abs=0.01)
     ids = pairing.left.entities.id(pairs[20, 0]), pairing.right.entities.id(pairs[20, 1])
     assert len(joined_by(pairing, Decision(DIFFERENT, *ids), alignment=alignment).pairs) == 29
