@@ -11,7 +11,7 @@ from engine.alignment.weighing import Weights
 from engine.arrays import Bools, Floats, Ints, int_rows
 
 CONFIDENT = 0.9
-FEW_PROPOSALS = 0.02  # as a share of the left entities
+FEW_PROPOSALS = 0.05  # as a share of the left entities
 
 
 @dataclass(frozen=True, eq=False)

@@ -17,7 +17,7 @@ from engine.alignment.credibility import BestPairs
 from engine.arrays import Floats
 
 FILE = Path(__file__).with_name("calibration.safetensors")
-FEW_SEEDS_MARGIN = 2  # divides the odds
+FEW_SEEDS_MARGIN, UNANCHORED_MARGIN = 2, 10  # they divide the odds
 MOST_WITH_UNLIKE_NAMES = 0.8
 
 
@@ -46,10 +46,16 @@ def calibrated(pairs: BestPairs) -> Floats:
     trust = pairs.anchors
     for stage in _stages():
         trust = stage.trust(pairs, pairs.describe(trust))
-    if pairs.rests_on_few_seeds:  # one early mistake then takes a whole region with it, so errors come together
-        trust = trust / (trust + FEW_SEEDS_MARGIN * (1 - trust))
+    if pairs.rests_on_few_seeds:  # one early mistake then takes a whole region with it
+        trust = _with_lower_odds(trust, FEW_SEEDS_MARGIN)
+    if pairs.is_unanchored(trust):
+        trust = _with_lower_odds(trust, UNANCHORED_MARGIN)
     trust = np.where(pairs.has_telling_difference, np.minimum(trust, MOST_WITH_UNLIKE_NAMES), trust)
     return pairs.spread_over_candidates(trust)
+
+
+def _with_lower_odds(chances: Floats, divisor: float) -> Floats:
+    return chances / (chances + divisor * (1 - chances))
 
 
 def save_stages(stages: Sequence[Stage]) -> None:

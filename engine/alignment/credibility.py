@@ -12,6 +12,7 @@ import numpy as np
 from scipy.special import expit
 
 from engine.alignment.aligner import Pairing
+from engine.alignment.alignment import FEW_PROPOSALS
 from engine.alignment.known import NOBODY, Known, partners_in
 from engine.alignment.matching import odds_of
 from engine.alignment.weighing import Features, Weights, weighed
@@ -20,7 +21,7 @@ from engine.arrays import Bools, Floats, Ints
 NAME_LEVELS = (0.2, 0.4, 0.6, 0.8, 0.999)  # of similarity; the last level is that of equal names
 SUPPORT_LEVELS = (0.1, 0.6, 1.5, 3.0)  # of trusted neighbours in common
 LIKE_LEVEL, LETTER_FOR_LETTER, FEWEST_TO_OUTWEIGH = 3, 0.8, 2.5
-FLOW_STEPS = 6
+FLOW_STEPS, MOST_BY_CHANCE = 6, 20
 
 
 class BestPairs:
@@ -99,6 +100,11 @@ class BestPairs:
     def rests_on_few_seeds(self) -> bool:
         """Whether there are no names, no attributes, and too few seeds to fit weights on."""
         return not any(self._fixed[name].any() for name in ("has_names", "has_attributes", "held_back"))
+
+    def is_unanchored(self, trust: Floats) -> bool:
+        """Whether there is no seed, no equal name or attributes, and only as many likely pairs as chance may give."""
+        is_anchor = self.is_seed | (self._fixed["equal"] > 0) | (self._fixed["attributes"] > 0.999)
+        return not is_anchor.any() and (trust > 0.5).sum() <= min(MOST_BY_CHANCE, FEW_PROPOSALS * min(self._counts))
 
     @property
     def has_telling_difference(self) -> Bools:
