@@ -49,8 +49,7 @@ class Example(NamedTuple):
 
 def solved(task: Task) -> tuple[BestPairs, Bools]:
     """The best pairs once the alignment has settled, and which of them are right."""
-    aligner = Propagate(task.pairing)
-    pairs = aligner.best_pairs(aligner.align(task.known))
+    pairs = Propagate(task.pairing).best_pairs(task.known)
     return pairs, np.isin(pair_keys(np.column_stack([pairs.lefts, pairs.rights])), pair_keys(task.pairs))
 
 

@@ -1,6 +1,7 @@
 """`propagate`: matched pairs are evidence for their neighbours, round after round. It needs no training."""
 
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
@@ -49,20 +50,27 @@ class Propagate(Aligner):
         self._namesakes = [pairing.names.nominate(BY_NAME)] if pairing.names else []
 
     def refine(self, known: Known, earlier: Alignment | None = None) -> Iterator[Alignment]:
+        return (alignment for _, alignment in self._rounds(known, earlier, VIEWS))
+
+    def best_pairs(self, known: Known) -> BestPairs:
+        """Of the settled alignment, for fitting the calibration. It needs no earlier fit."""
+        contest, alignment = deque(self._rounds(known, None, None), maxlen=1)[0]
+        return contest.best_pairs(alignment.weights, VIEWS, alignment.checked_on)
+
+    def _rounds(
+        self, known: Known, earlier: Alignment | None, views: Mapping[str, Weights] | None
+    ) -> Iterator[tuple[Contest, Alignment]]:
         if not len(known.same) and not self.pairing.names:
             raise LacunaError("There are neither seeds nor names to start from. Import some pairs that are the same.")
         if earlier is None or not (len(earlier.known.same) or earlier.beliefs.max(initial=0) > 0.5):
             earlier = self._first(known)
         for _ in range(MOST_ROUNDS):
             contest = self._contest(known, earlier)
-            yield (latest := contest.outcome(earlier.weights, earlier.checked_on, groups=EVIDENCE, views=VIEWS))
+            latest = contest.outcome(earlier.weights, earlier.checked_on, groups=EVIDENCE, views=views)
+            yield contest, latest
             if _has_settled(earlier, latest):
                 return
             earlier = latest
-
-    def best_pairs(self, alignment: Alignment) -> BestPairs:
-        """Of the round after a settled alignment, for fitting the calibration."""
-        return self._contest(alignment.known, alignment).best_pairs(alignment.weights, VIEWS, alignment.checked_on)
 
     def _first(self, known: Known) -> Alignment:
         """Spread boldly, since caution would stop it early. With enough seeds, the weights follow those held back."""
