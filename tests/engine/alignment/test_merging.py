@@ -1,4 +1,3 @@
-import sqlite3
 from dataclasses import replace
 
 import numpy as np
@@ -21,6 +20,7 @@ from engine.graph.readers.importing import read_graph
 from engine.graph.writers import as_tsv
 from engine.workspace.decisions import DecisionLog, RelationLog
 from engine.workspace.housekeeping import rename_graph
+from engine.workspace.log import MIGRATIONS
 from tests import planted
 
 PEOPLE = [f"p{number}" for number in range(20)]
@@ -100,9 +100,9 @@ def test_the_latest_decision_on_relations_overrules_the_evidence(tmp_path):
 def test_decisions_on_relations_enter_an_earlier_log_and_follow_a_renamed_graph(workspace, twins):
     for name, graph in zip("ab", twins[0].graphs, strict=True):
         workspace.save_graph(name, graph)
-    attach(DecisionLog(workspace, "a", "b"), [("x", "1")], [], "folder")
-    with sqlite3.connect(workspace.home / "decisions/log.sqlite") as database:
-        database.executescript("DROP TABLE relations; PRAGMA user_version = 2")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("engine.workspace.log.MIGRATIONS", MIGRATIONS[:2])
+        attach(DecisionLog(workspace, "a", "b"), [("x", "1")], [], "folder")
     log = RelationLog(workspace, "a", "b")
     assert log.standing().decisions == []
     log.decide(RelationDecision(SAME, "r00", "r11"))
