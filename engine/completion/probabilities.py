@@ -1,12 +1,13 @@
 """The one probability: the chance that a triple which is not stored is true, given the graph."""
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, logit
 
-from engine.arrays import Floats, Ints, int_rows
-from engine.completion.calibration import Fit
+from engine.arrays import Bools, Floats, Ints, int_rows
+from engine.completion.calibration import Fit, Logistic
 from engine.completion.features import Described, Features, described, one_end_features
 from engine.completion.ranking import by_query
+from engine.completion.reviews import LEAST_DOUBT
 from engine.completion.scorer import Scorer
 from engine.graph.facts import both_ways, forward_triples
 from engine.graph.profile import Profile
@@ -24,38 +25,42 @@ class Probabilities:
 
     def of_described(self, cases: Described) -> Floats:
         relations = cases.triples[:, 1]
-        joint = self._fit.joint.logits(cases.joint(), self._model_relations[relations])
-        one_end = np.minimum(*(self._from_one_end(cases.one_end(end), relations) for end in (0, 1)))
-        ceilings = MOST_GAIN * one_end * np.maximum(one_end / NEGLIGIBLE, 1)
-        room = np.exp(cases.ends["room"]) / ROOM_FOR_CERTAINTY
-        probabilities = np.minimum.reduce([self._shifted(joint, relations), ceilings, *room])
-        return np.minimum(probabilities, self._shares_among_rivals(cases, probabilities, np.minimum(room, 1)))
+        joint = self._fitted(self._fit.joint, cases.joint(), relations)
+        one_end = np.minimum(*(self._fitted(self._fit.one_end, cases.one_end(end), relations) for end in (0, 1)))
+        probabilities = np.minimum(joint, MOST_GAIN * one_end * np.maximum(one_end / NEGLIGIBLE, 1))
+        is_notable = np.maximum(probabilities, self._reviewed(probabilities, relations)) >= NEGLIGIBLE
+        limits = self._limits(cases, is_notable)
+        return np.minimum(self._reviewed(np.minimum(probabilities, limits), relations), limits)
 
     def of_answers(self, cases: Ints, scores: Floats, totals: Floats) -> Floats:
         """For answers (n, 3) to queries, with their scores and log totals. Only the promising ones cost a query."""
         triples = forward_triples(cases, self._profile.facts.relation_count)
-        probabilities = self._from_one_end(one_end_features(self._profile, cases, scores, totals), triples[:, 1])
-        promising = probabilities >= NEGLIGIBLE
+        features = one_end_features(self._profile, cases, scores, totals)
+        fitted = self._fitted(self._fit.one_end, features, triples[:, 1])
+        probabilities = self._reviewed(fitted, triples[:, 1])
+        promising = np.maximum(fitted, probabilities) >= NEGLIGIBLE
         if promising.any():
             probabilities[promising] = self.of_described(described(self._scorer, self._profile, triples[promising]))
         return probabilities
 
-    def _from_one_end(self, features: Features, relations: Ints) -> Floats:
-        return self._shifted(self._fit.one_end.logits(features, self._model_relations[relations]), relations)
+    def _fitted(self, logistic: Logistic, features: Features, relations: Ints) -> Floats:
+        own = self._model_relations[relations]
+        return expit(logistic.logits(features, own) + self._fit.shift(own))
 
-    def _shifted(self, logits: Floats, relations: Ints) -> Floats:
-        return expit(logits + self._fit.shift(self._model_relations[relations]) + self._offsets[relations])
+    def _reviewed(self, probabilities: Floats, relations: Ints) -> Floats:
+        return expit(logit(np.minimum(probabilities, 1 - LEAST_DOUBT)) + self._offsets[relations])
 
-    def _shares_among_rivals(self, cases: Described, probabilities: Floats, room: Floats) -> Floats:
-        """Where a relation has one answer as a rule, a query's answers divide its room. Elsewhere this is 1."""
+    def _limits(self, cases: Described, is_notable: Bools) -> Floats:
+        """The room that both queries leave. Where a relation has one answer as a rule, the rivals divide it."""
+        room = np.minimum(np.exp(cases.ends["room"]) / ROOM_FOR_CERTAINTY, 1)
         directed = both_ways(int_rows(cases.triples, 3), self._profile.facts.relation_count)
         is_single = self._profile.is_single_valued(directed[:, 1])
         log_shares = cases.ends["share"].flatten()
         if not self._scorer.needs_rivals:  # then they have not been scored yet
-            rows = np.flatnonzero(is_single & np.tile(probabilities >= NEGLIGIBLE, 2))
+            rows = np.flatnonzero(is_single & np.tile(is_notable, 2))
             log_shares[rows] = cases.ends["score"].ravel()[rows] - self._log_totals(directed[rows])
-        shares = np.exp(np.minimum(log_shares, 0)) * room.ravel()
-        return np.where(is_single, shares, 1).reshape(2, -1).min(axis=0)
+        shares = np.where(is_single, np.exp(np.minimum(log_shares, 0)), 1).reshape(2, -1)
+        return (shares * room).min(axis=0)
 
     def _log_totals(self, cases: Ints) -> Floats:
         scorer, totals = self._scorer, np.empty(len(cases))

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy import optimize
 from scipy.special import expit, log_expit
 
 from engine.arrays import Floats
@@ -11,6 +10,7 @@ from engine.graph.graph import Review
 
 # Before any review: how far the log-odds may be off, as standard deviations, for all relations and for each.
 GRAPH_SPREAD, RELATION_SPREAD = 0.5, 1.5
+LEAST_DOUBT = 1e-3  # no model is surer than this, so that a few reviews can move any probability
 
 
 def review_offsets(reviews: Sequence[Review], model: str, relation_count: int) -> Floats:
@@ -18,6 +18,8 @@ def review_offsets(reviews: Sequence[Review], model: str, relation_count: int) -
     own = [review for review in reviews if review.model == model]
     if not own:
         return np.zeros(relation_count)
+    from scipy import optimize  # slow to import, and most graphs have no reviews
+
     relations = np.array([review.relation for review in own])
     logits = np.array([review.log_odds for review in own])
     signs = np.array([1 if review.is_true else -1 for review in own])

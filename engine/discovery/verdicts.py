@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 from scipy.special import logit
 
+from engine.completion.reviews import LEAST_DOUBT
 from engine.graph.graph import Graph, Review
 from engine.graph.readers.triples import PARTS
 from engine.history import History, Step
@@ -19,8 +20,6 @@ OUTCOMES = {
     (SUSPECT, TRUE): "kept",
     (SUSPECT, FALSE): "removed",
 }
-
-LEAST_DOUBT = 1e-4
 
 Ids = tuple[str, str, str]
 
@@ -75,7 +74,7 @@ class Verdicts(History[Verdict]):
         return graph.revised(true, false, self._reviews(graph))
 
     def _reviews(self, graph: Graph) -> list[Review]:
-        """The decisions on proposed facts. A model's certainty is bounded, so that no one decision outweighs all."""
+        """The decisions on proposed facts."""
         proposed = [
             (verdict, step.source)
             for verdict, step in self.held.values()

@@ -19,7 +19,7 @@ MOST_QUERIES, MOST_FACTS = 2400, 1600
 MOST_FOLDS, MOST_FOLDS_IF_SLOW = 16, 3
 SLOW_SHARE = 0.15
 TRAIN_ONLY_SHARE = 0.5  # so many more facts are missing there that fewer queries do
-FEWEST_IN_A_BIN = 5
+FEWEST_IN_A_BIN = 15
 # The most missing facts for each stored one: of a relation, of one whose gaps show as empty slots, and of a graph.
 MOST_MISSING, MOST_IF_SINGLE_VALUED, MOST_IN_A_GRAPH = 0.3, 2.0, 0.75
 

@@ -47,7 +47,7 @@ def _measured(bench: Bench) -> tuple[dict[str, Ranks], list[str]]:
             work = background.started("measure", (models[kind].folder, bench.edition), measure, only_if_wanted=True)
             if not work.is_done():
                 remarks.append(f"Facts have been decided, so {', '.join(waiting[place:])} must be measured again.")
-                background.follow(work, partial("{} Now {}: {}".format, remarks[-1], kind))
+                background.follow(work, partial("Measuring {} again · {}".format, kind))
                 break
             if work.result:
                 ranks[kind] = work.result
