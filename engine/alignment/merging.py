@@ -86,7 +86,7 @@ class Merger:
         translated = np.column_stack([entity_numbers[heads], relation_numbers[along], entity_numbers[tails]])
         self._translated = int_rows(np.where(np.isin(along, backwards)[:, None], translated[:, ::-1], translated), 3)
         self._graph = Graph(self._entities, self._relations, self._own)
-        self._is_new = ~self._graph.facts.contains(self._translated)
+        self._is_new = ~self._graph.index(self._own, left.rejected).contains(self._translated)  # a rejection stands
 
     @property
     def summary(self) -> str:

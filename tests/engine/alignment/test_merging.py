@@ -179,3 +179,10 @@ def test_the_merged_tables_import_with_relation_names_both_descriptions_and_ever
     assert both.relations.names.to_list() == merger.relations()["name"].to_list() == ["old link", "new link"]
     assert entity["description"] == "old | new"
     assert [item["value"] for item in entity["attributes"]] == list(dict.fromkeys(years[0] + years[1]))
+
+
+def test_a_fact_that_a_reviewer_has_rejected_does_not_come_back_from_the_other_graph(tmp_path):
+    pairing, joined = by_id(tmp_path, lives("born_in"), [*lives("born_in"), ("p0", "born_in", "town3")])
+    added = Merger(pairing, joined, ("a", "b")).added_facts()
+    reviewed = pairing.left.revised(pairing.left.train[:0], pairing.left.numbered(added))
+    assert added.height == 1 and Merger(Pairing(reviewed, pairing.right), joined, ("a", "b")).added_facts().is_empty()
