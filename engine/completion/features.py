@@ -56,8 +56,21 @@ def side_by_side(parts: Sequence[Features]) -> Features:
 
 def described(scorer: Scorer, profile: Profile, triples: Ints) -> Described:
     """Asks the model about triples (n, 3) from both ends."""
-    cases = both_ways(int_rows(triples, 3), scorer.facts.relation_count)
-    details = scorer.details(cases)
+    triples = int_rows(triples, 3)
+    return _described(profile, triples, scorer.details(both_ways(triples, scorer.facts.relation_count)))
+
+
+def described_from(scorer: Scorer, profile: Profile, cases: Ints, details: Features) -> Described:
+    """For answers (n, 3) whose `details` are at hand, so that the model is asked from the other end only."""
+    count = scorer.facts.relation_count
+    others, is_forward = scorer.details(reversed_triples(cases, count)), cases[:, 1] < count
+    by_end = {name: np.where(is_forward, [own, others[name]], [others[name], own]) for name, own in details.items()}
+    return _described(profile, forward_triples(cases, count), {name: own.ravel() for name, own in by_end.items()})
+
+
+def _described(profile: Profile, triples: Ints, details: Features) -> Described:
+    """`details` are those of the triples, followed by those of their reverses."""
+    cases = both_ways(triples, profile.facts.relation_count)
     ends = _of_scores(details["score"], details["total"]) | _of_the_graph(profile, cases)
     ends |= {name: logit(0.01 + 0.98 * details[name].clip(0, 1)) for name in CONFIDENCES if name in details}
     ends |= {name: details[name] for name in SCORES if name in details}

@@ -132,13 +132,19 @@ class Predictor:
         cases, scores = int_rows(np.column_stack([queries[rows], best.entities[listed]]), 3), best.scores[listed]
         if (is_unscored := best.tiers[listed] == LOWER_TIER).any():  # their places come from a cheaper model
             scores[is_unscored] = self.scorer.score(cases[is_unscored])
+
+        def details(wanted: Bools) -> dict[str, Floats]:
+            if ranking.details and not is_unscored[wanted].any():
+                return ranking.details(rows[wanted], cases[wanted, 2])
+            return self.scorer.details(cases[wanted])
+
         probabilities = np.full(best.scores.shape, -1.0)
-        probabilities[listed] = self._probabilities.of_answers(cases, scores, totals[rows])
+        probabilities[listed] = self._probabilities.of_answers(cases, scores, totals[rows], details)
         order = np.argsort(-np.where(probabilities >= NEGLIGIBLE, probabilities, 0), axis=1, kind="stable")[:, :top]
         probabilities = np.take_along_axis(probabilities, order, 1)
-        kept = rows, _ = np.nonzero(probabilities >= 0)
-        places = rows, order[kept]
-        return rows, best.entities[places], np.minimum.accumulate(probabilities, axis=1)[kept], best.scores[places]
+        kept = np.nonzero(probabilities >= 0)
+        places = kept[0], order[kept]
+        return kept[0], best.entities[places], np.minimum.accumulate(probabilities, axis=1)[kept], best.scores[places]
 
     def _relation_answers(self, questions: Ints, numbers: Ints, top: int, with_known: bool) -> list[pl.DataFrame]:
         tables, shortlists = [], []
@@ -151,8 +157,14 @@ class Predictor:
             shortlists.append(triples[is_open][: max(top, RELATIONS_SCORED)])
         if any(map(len, shortlists)):
             triples, owners = np.concatenate(shortlists), np.repeat(numbers, list(map(len, shortlists)))
-            cases = described(self.scorer, self.profile, triples)
-            new = _answer_table(owners, triples, self._probabilities.of_described(cases), cases.details["score"][0])
+            details = self.scorer.details(triples)
+            probabilities = self._probabilities.of_answers(
+                triples,
+                details["score"],
+                details["total"],
+                lambda rows: {name: details[name][rows] for name in details},
+            )
+            new = _answer_table(owners, triples, probabilities, details["score"])
             tables.append(
                 new.sort("probability", descending=True, maintain_order=True)
                 .group_by("question", maintain_order=True)

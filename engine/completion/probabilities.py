@@ -1,11 +1,13 @@
 """The one probability: the chance that a triple which is not stored is true, given the graph."""
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy.special import expit, logit
 
 from engine.arrays import Bools, Floats, Ints, int_rows
 from engine.completion.calibration import Fit, Logistic
-from engine.completion.features import Described, Features, described, one_end_features
+from engine.completion.features import Described, Features, described_from, one_end_features
 from engine.completion.ranking import by_query
 from engine.completion.reviews import LEAST_DOUBT
 from engine.completion.scorer import Scorer
@@ -32,15 +34,17 @@ class Probabilities:
         limits = self._limits(cases, is_notable)
         return np.minimum(self._reviewed(np.minimum(probabilities, limits), relations), limits)
 
-    def of_answers(self, cases: Ints, scores: Floats, totals: Floats) -> Floats:
-        """For answers (n, 3) to queries, with their scores and log totals. Only the promising ones cost a query."""
+    def of_answers(self, cases: Ints, scores: Floats, totals: Floats, details: Callable[[Bools], Features]) -> Floats:
+        """For answers (n, 3) with their scores and log totals. Only the promising ones cost a query, and `details`."""
         triples = forward_triples(cases, self._profile.facts.relation_count)
         features = one_end_features(self._profile, cases, scores, totals)
         fitted = self._fitted(self._fit.one_end, features, triples[:, 1])
         probabilities = self._reviewed(fitted, triples[:, 1])
         promising = np.maximum(fitted, probabilities) >= NEGLIGIBLE
         if promising.any():
-            probabilities[promising] = self.of_described(described(self._scorer, self._profile, triples[promising]))
+            probabilities[promising] = self.of_described(
+                described_from(self._scorer, self._profile, cases[promising], details(promising))
+            )
         return probabilities
 
     def _fitted(self, logistic: Logistic, features: Features, relations: Ints) -> Floats:

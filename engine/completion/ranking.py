@@ -1,5 +1,6 @@
 """Rankings, their best entries, and the one rank function."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -34,6 +35,8 @@ class Ranking:
 
     scores: Floats
     tiers: Tiers
+    # From rows and entities of the best tier to their `Scorer.details`, where ranking has worked those out anyway.
+    details: Callable[[Ints, Ints], dict[str, Floats]] | None = None
 
     @classmethod
     def of(cls, scores: Floats) -> "Ranking":

@@ -71,6 +71,14 @@ class TreeReranker:
         return np.asarray(trees.predict(feature_matrix(features, trees.feature_name()), **options), np.float32)
 
 
+def _details(shortlist: Shortlist, scores: Floats, wanted: Ints) -> dict[str, Floats]:
+    """`Scorer.details` of these rows of the shortlist."""
+    queries = shortlist.rows[wanted]
+    totals = group_totals(shortlist.rows[: shortlist.size], scores[: shortlist.size], shortlist.rows.max() + 1)[queries]
+    features = {name: values[wanted] for name, values in shortlist.features.items()}
+    return {"score": scores[wanted], "total": np.where(totals > NO_TOTAL, totals, 0), **features}
+
+
 class Blend(Scorer):
     """The shortlist is the best tier. Everything else follows in the order of the strongest member."""
 
@@ -114,16 +122,21 @@ class Blend(Scorer):
     def _details_of(self, batch: QueryBatch) -> dict[str, Floats]:
         shortlist = self._shortlister(batch.queries, asked=batch)
         scores = self._scores(shortlist)
-        totals = group_totals(shortlist.rows[: shortlist.size], scores[: shortlist.size], len(batch.queries))
-        details = {name: values[shortlist.size :] for name, values in {"score": scores, **shortlist.features}.items()}
-        return details | {"total": np.where(totals > NO_TOTAL, totals, 0)[batch.rows]}
+        return _details(shortlist, scores, np.arange(shortlist.size, len(scores)))
 
     def _ranking(self, shortlist: Shortlist, scores: Floats) -> Ranking:
         everyone = shortlist.member_scores[self._strongest]
         tiers = np.full(everyone.shape, LOWER_TIER, np.uint8)
         listed = shortlist.rows[: shortlist.size], shortlist.triples[: shortlist.size, 2]
         everyone[listed], tiers[listed] = scores[: shortlist.size], BEST_TIER
-        return Ranking(everyone, tiers)
+        keys = np.ravel_multi_index(listed, tiers.shape)  # they rise
+
+        def details(rows: Ints, entities: Ints) -> dict[str, Floats]:
+            return _details(
+                shortlist, scores, np.searchsorted(keys, np.ravel_multi_index((rows, entities), tiers.shape))
+            )
+
+        return Ranking(everyone, tiers, details)
 
     def rank_for_newcomer(self, newcomer: Catalog, relation: int) -> Ranking:
         """Only the text model can read it. Candidates that the relation does not suit are held back."""
