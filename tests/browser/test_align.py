@@ -49,6 +49,7 @@ def test_a_refused_pair_of_relations_is_not_merged(page, served, twins):
     expect(rows(page, "Relations").first).to_contain_text("apart: refused")
     name = query.removeprefix("graph=")
     assert RelationLog(served, name, f"{name[:-1]}2").standing().decisions == [("different", "r03", "r13")]
+    at_rest(page)
     page.get_by_role("radio", name="Merge").click()
     expect(page.get_by_text("Merged 3 pairs of relations")).to_be_visible()
 

@@ -2,6 +2,7 @@ import re
 
 from playwright.sync_api import expect
 
+from engine.notebook import open_graph
 from tests import planted
 from tests.browser.conftest import TRAINING_MS
 from tests.browser.driving import at_rest, choose, download, pick, press, rows
@@ -68,6 +69,10 @@ def test_a_messy_file_goes_from_upload_to_a_reviewed_download(page, served):
     facts = download(page, "The facts").splitlines()
     assert len(facts) == 1 + 1221 and any(line.startswith("Zoë\tspeaks\t=1+1\t") for line in facts)
     assert [tuple(line.split("\t")[:3]) for line in facts if "\taccepted\t" in line] == [MISSING]
+
+    page.get_by_role("link", name="Compare").click()
+    mrr = open_graph("our-people", served.home).leaderboard().filter(model="blend")["mrr"][0]
+    expect(page.locator(".lacuna-table tr").filter(has_text="blend")).to_contain_text(f"{mrr:.3f}")
 
 
 def test_columns_are_chosen_and_the_graph_is_extended_renamed_and_deleted(page, served):
