@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from engine.arrays import sample
+from engine.arrays import Floats, Ints, sample
 from engine.completion.evaluation import PROTOCOL, Ranks, probability_metrics, rank_facts, tested_facts
 from engine.completion.negatives import corruptions
 from engine.completion.predictor import ASKED, CONSIDERED, RELATIONS_SCORED, Predictor
@@ -36,13 +36,9 @@ def listed_mrr(predictor: Predictor, ranks: Ranks) -> float:
     count = len(predictor.graph.relations)
     rows = sample(np.arange(len(ranks.ranks)), 2 * MOST_PAIRS)
     cases, own = both_ways(ranks.triples, count)[rows], ranks.ranks[rows]
-    answers = predictor.answer(forward_triples(np.where([False, False, True], ASKED, cases), count), top=CONSIDERED)
-    triples = answers["head", "relation", "tail"].to_numpy()
-    is_wanted = (triples == forward_triples(cases, count)[answers["question"].to_numpy()]).all(axis=1)
-    rivals = answers.with_columns(is_wanted=is_wanted).filter(is_wanted | ~predictor.graph.facts.contains(triples))
-    found = rivals.with_columns(rank=pl.int_range(1, pl.len() + 1).over("question")).filter("is_wanted")
-    listed = own.copy()  # an answer beyond those that are sorted keeps its place
-    listed[found["question"].to_numpy()] = found["rank"].to_numpy()
+    questions = forward_triples(np.where([False, False, True], ASKED, cases), count)
+    listed = _listed_ranks(predictor, questions, forward_triples(cases, count), CONSIDERED)
+    listed = np.where(np.isnan(listed), own, listed)  # an answer beyond those that are sorted keeps its place
     return ranks.mrr + float(np.mean(1 / listed - 1 / own))
 
 
@@ -73,9 +69,17 @@ def verdict_metrics(predictor: Predictor) -> dict[str, Any]:
 def relation_metrics(predictor: Predictor) -> dict[str, float]:
     """How often the relation comes first, with the pair's other true relations set aside."""
     facts = sample(predictor.graph.test, MOST_PAIRS)
-    answers = predictor.answer(np.where([False, True, False], ASKED, facts), top=RELATIONS_SCORED)
+    ranks = _listed_ranks(predictor, np.where([False, True, False], ASKED, facts), facts, RELATIONS_SCORED)
+    return {"relation_hits@1": float(np.mean(ranks == 1))}
+
+
+def _listed_ranks(predictor: Predictor, questions: Ints, wanted: Ints, top: int) -> Floats:
+    """The filtered rank of each `wanted` triple (n, 3) among the `top` answers to its question, or NaN beyond them."""
+    answers = predictor.answer(questions, top)
     triples = answers["head", "relation", "tail"].to_numpy()
-    is_wanted = triples[:, 1] == facts[answers["question"].to_numpy(), 1]
+    is_wanted = (triples == wanted[answers["question"].to_numpy()]).all(axis=1)
     rivals = answers.with_columns(is_wanted=is_wanted).filter(is_wanted | ~predictor.graph.facts.contains(triples))
-    firsts = rivals.group_by("question").agg(pl.col("is_wanted").first())
-    return {"relation_hits@1": int(firsts["is_wanted"].sum()) / len(facts)}
+    found = rivals.with_columns(rank=pl.int_range(1, pl.len() + 1).over("question")).filter("is_wanted")
+    ranks = np.full(len(questions), np.nan)
+    ranks[found["question"].to_numpy()] = found["rank"].to_numpy()
+    return ranks
